@@ -3,7 +3,8 @@
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 
-from reminder_runtime.aggregator.service import Aggregator, Desk
+from reminder_runtime.aggregator.desk import Desk
+from reminder_runtime.aggregator.service import Aggregator
 from reminder_runtime.crypto.identity import Credentials, Role
 from reminder_runtime.protocol.https.server import caller, new_app, receive, reply
 from reminder_runtime.protocol.messages import RollCall, Weighting

@@ -1,6 +1,5 @@
 """The aggregator's side of the protocol, whatever carries it."""
 
-import asyncio
 import shutil
 import time
 from collections import Counter
@@ -10,22 +9,23 @@ from pathlib import Path
 import numpy as np
 
 from reminder_runtime.aggregator.attempt import Arithmetic, Attempt
+from reminder_runtime.aggregator.desk import Desk
 from reminder_runtime.aggregator.presence import Presence
-from reminder_runtime.aggregator.spool import read_spool, write_spool
+from reminder_runtime.aggregator.spool import streamed, write_spool
 from reminder_runtime.aggregator.sums import SumRecord
 from reminder_runtime.api.job import Privacy
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.identity import Peer, Principal, Trust
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.protocol import contributors
-from reminder_runtime.protocol.frames import END, HEADER_BYTES, FrameReader, frame
+from reminder_runtime.protocol.frames import END, FrameReader
 from reminder_runtime.protocol.links import HOLD_SECONDS
 from reminder_runtime.protocol.messages import (
     MAX_MESSAGE_BYTES,
     Announcement,
     Attendance,
     Collection,
-    Offer,
     Opening,
     RollCall,
     Roster,
@@ -55,7 +55,7 @@ class Aggregator:
         self._spools = folder / "spool"
         shutil.rmtree(self._spools, ignore_errors=True)
 
-    def desk(self, site: Peer) -> "Desk":
+    def desk(self, site: Peer) -> Desk:
         # Before the first roll call there is no roster, and nothing to give away either.
         if self._roster is not None and not is_member(site, self._roster):
             raise RefusedError(
@@ -128,12 +128,17 @@ class Aggregator:
         if not contributors.hides_each_site(weights, self._privacy.min_contributors, discounts):
             raise RefusedError(Reason.TOO_FEW_CONTRIBUTORS, "this sum would stand for too few sites")
         self.sums.record(serial, weighting, attempt.answered)
-        return _streamed(attempt.weighted_sum(weighting), END)
+        return streamed(attempt.weighted_sum(weighting), END)
 
     def _arithmetic(self, announcement: Announcement, evaluation_key: bytes) -> Arithmetic:
-        scheme = scheme_for(self._privacy.encryption, announcement.size, whole=announcement.whole)
+        scheme = scheme_for(
+            self._privacy.encryption,
+            announcement.size,
+            capacity=announcement.capacity,
+            whole=announcement.whole,
+        )
         try:
-            return Arithmetic(scheme, scheme.evaluator(evaluation_key))
+            return Arithmetic(scheme, scheme.evaluator(evaluation_key, randomness.seed()))
         except MalformedError as error:
             raise RefusedError(Reason.MALFORMED, str(error)) from None
 
@@ -142,68 +147,3 @@ class Aggregator:
             self.attempt.is_open = False
         self.attempt = None
         shutil.rmtree(self._spools, ignore_errors=True)
-
-
-class Desk:
-    """What one site may ask of the aggregator."""
-
-    def __init__(self, aggregator: Aggregator, site: Peer) -> None:
-        self._aggregator = aggregator
-        self._site = site
-        self._name = site.principal.name
-
-    async def offer(self, after: int) -> Offer | None:
-        aggregator = self._aggregator
-        aggregator.presence.note(self._site)
-        aggregator.site_activity.notify()
-
-        def has_work() -> bool:
-            attempt = aggregator.attempt
-            return bool(
-                attempt and attempt.is_open and attempt.serial > after and self._name in attempt.unanswered
-            )
-
-        if not await aggregator.announced.wait_until(has_work, HOLD_SECONDS) or not aggregator.attempt:
-            return None
-        opening = aggregator.attempt.opening
-        summed = aggregator.sums.latest_with(self._name, aggregator.attempt.serial)
-        offer = Offer(
-            announcement=opening.announcement, invitation=opening.invitations[self._name], summed=summed
-        )
-        aggregator.attempt.bytes_down += len(offer.to_bytes())
-        return offer
-
-    def parcel(self, serial: int) -> AsyncIterator[bytes]:
-        attempt = self._aggregator.current(serial)
-        if self._name not in attempt.opening.invitations:
-            raise RefusedError(Reason.STALE, "this site is not part of this attempt")
-
-        def counted() -> Iterator[bytes]:
-            for block in read_spool(attempt.folder / "parcel"):
-                attempt.bytes_down += HEADER_BYTES + len(block)
-                yield block
-
-        return _streamed(counted())
-
-    async def submit(self, serial: int, upload: AsyncIterable[bytes]) -> None:
-        try:
-            await self._aggregator.current(serial).receive(self._site, upload, self._aggregator.trust)
-            self._aggregator.uploads[None] += 1
-        except RefusedError as error:
-            self._aggregator.uploads[error.finding.reason] += 1
-            raise
-        finally:
-            self._aggregator.site_activity.notify()
-
-
-async def _streamed(chunks: Iterator[bytes], *ending: bytes) -> AsyncIterator[bytes]:
-    try:
-        for chunk in chunks:
-            yield frame(chunk)
-            # Making a chunk never waits, so let other requests in between.
-            await asyncio.sleep(0)
-    except FileNotFoundError:
-        # A newer attempt has taken the spool's place. The reader sees a truncated message.
-        return
-    for chunk in ending:
-        yield frame(chunk)

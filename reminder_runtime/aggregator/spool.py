@@ -1,6 +1,7 @@
 """Chunks on disk, so that memory does not grow with the model or the number of sites."""
 
-from collections.abc import AsyncIterable, Iterator
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from pathlib import Path
 
 from reminder_runtime.protocol.frames import HEADER_BYTES, frame
@@ -23,3 +24,16 @@ def read_spool(path: Path) -> Iterator[bytes]:
             return
         position += HEADER_BYTES + len(chunk)
         yield chunk
+
+
+async def streamed(chunks: Iterator[bytes], *ending: bytes) -> AsyncIterator[bytes]:
+    try:
+        for chunk in chunks:
+            yield frame(chunk)
+            # Making a chunk never waits, so let other requests in between.
+            await asyncio.sleep(0)
+    except FileNotFoundError:
+        # A newer attempt has taken the spool's place. The reader sees a truncated message.
+        return
+    for chunk in ending:
+        yield frame(chunk)

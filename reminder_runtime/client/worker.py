@@ -117,6 +117,13 @@ class Worker:
         weights = Weights.from_bytes(parcel.model)
         evaluation = self._evaluate(trainer, request, weights)
         sender = Sender(parcel.brief.spec.training.compression, parcel.guidance, len(weights.parameters))
+        scheme = scheme_for(
+            parcel.brief.spec.privacy.encryption,
+            announcement.size,
+            capacity=announcement.capacity,
+            packing=sender.compressor.packing,
+        )
+        scheme.prepare(parcel.public_key)
         pending = self._update(trainer, request, weights, sender.compressor.trainable)
         update, origin = pending.sent_for(announcement), pending.origin
         sent = sender.compress(update.vector, update.noise, trainer.memories, origin.round, origin.serial)
@@ -128,12 +135,9 @@ class Worker:
         # The size of an update that still lacks its noise must not reach the unit, which all sites see.
         told = None if update.owed else min(size, 1e100)
         report = Report(evaluation=evaluation, norm=told, noise=update.noise, owed=update.owed)
-        scheme = scheme_for(
-            parcel.brief.spec.privacy.encryption, len(update.vector), packing=sender.compressor.packing
-        )
         if absence := self._out_of_range(size / announcement.unit, scheme):
             return Response(report.model_copy(update={"absence": absence}))
-        chunks = scheme.encrypt(parcel.public_key, update.vector / announcement.unit)
+        chunks = scheme.encrypt(parcel.public_key, update.vector, announcement.unit)
         return Response(
             report,
             chunks,

@@ -10,6 +10,7 @@ import numpy as np
 
 from reminder_runtime.audit import contribution
 from reminder_runtime.compression.receiver import Receiver
+from reminder_runtime.crypto.schemes import capacity_for
 from reminder_runtime.defense import reputation
 from reminder_runtime.defense.interface import Evidence, Plain, UnsuitableError, Verdict
 from reminder_runtime.keyholder.checkpoint import Checkpoint
@@ -84,7 +85,8 @@ class Round:
         self._receiver = Receiver(
             self._spec.training.compression, shapes, start.weights, stepper.size, self._number, start.memories
         )
-        self._scheme = sites.scheme(self._receiver.size, whole=self._whole)
+        self._capacity = capacity_for(len(sites.assignment.sites))
+        self._scheme = sites.scheme(self._receiver.size, capacity=self._capacity, whole=self._whole)
         self._last_step = self._receiver.comparable(start.last_step)
         self._barred = start.state.barred(self._spec.defense)
         state = start.state
@@ -139,6 +141,7 @@ class Round:
                 self._number,
                 Parcel(brief, opener.public_key, model, guidance),
                 self._receiver.size,
+                self._capacity,
                 unit,
                 opener.evaluation_key,
                 self._whole,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reminder_runtime.crypto.schemes.interface import MalformedError, Opener, Scheme
+from reminder_runtime.crypto.schemes.interface import MalformedError, Opener, Scheme, Term
 from reminder_runtime.defense.interface import Evidence
 from reminder_runtime.keyholder.replies import Replies, VoidError
 from reminder_runtime.protocol import contributors
@@ -62,8 +62,10 @@ class Screening:
         raise VoidError(Reason.TOO_FEW_CONTRIBUTORS, f"{count}. {describe(self.replies.findings)}")
 
     def open_mean(self, chunks: list[bytes], evidence: Evidence, weights: Vector) -> Vector:
+        shares = zip(evidence.sites, weights, strict=True)
+        terms = [Term(self.replies.sketches[name], float(share)) for name, share in shares if share]
         try:
-            total = self.opener.open_sum(chunks)
+            total = self.opener.open_sum(chunks, terms)
         except MalformedError as error:
             raise VoidError(Reason.IMPLAUSIBLE_SUM, f"the sum cannot be opened: {error}") from None
         # The backstop against anything that a sketch cannot see.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.interface import Scheme
 from reminder_runtime.crypto.schemes.plain import PlainScheme
@@ -47,7 +48,7 @@ class Channel:
     def __init__(
         self, scheme: Scheme, agenda: Agenda, updates: dict[str, Vector], random: np.random.Generator
     ) -> None:
-        self._evaluator = scheme.evaluator(agenda.evaluation_key)
+        self._evaluator = scheme.evaluator(agenda.evaluation_key, randomness.seed())
         self._chunks = {
             name: list(scheme.encrypt(agenda.parcel.public_key, update)) for name, update in updates.items()
         }

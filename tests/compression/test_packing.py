@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from reminder_runtime.api.compression import Compression
 from reminder_runtime.compression.halves import restored, rounded, shortened
 from reminder_runtime.compression.sender import Sender
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.crypto.schemes.packing import unpack
@@ -33,7 +34,7 @@ def test_a_coarse_update_is_small_and_arrives_as_the_site_reckons(fields, most, 
     sender = Sender(Compression(**fields), b"", parameters)
     sent = sender.compress(update, 0.0, {}, 1, 1).vector / 3
     chunks = list(scheme_for("none", len(sent), packing=sender.compressor.packing).encrypt(b"", sent))
-    arrived = scheme_for("none", len(sent)).opener().open_sum(chunks)
+    arrived = scheme_for("none", len(sent)).opener().open_sum(chunks, [])
     assert sum(map(len, chunks)) / parameters < most
     np.testing.assert_allclose(arrived, sent, rtol=1e-5)
     assert (arrived[parameters:] == update[parameters:] / 3).all()
@@ -76,7 +77,7 @@ def test_a_list_of_places_is_read():
 )
 def test_a_false_length_place_or_level_is_refused_on_arrival(content):
     with pytest.raises(MalformedError):
-        scheme_for("none", 100).evaluator(b"").sketcher().add(content)
+        scheme_for("none", 100).evaluator(b"", randomness.seed()).sketcher().add(content)
 
 
 @settings(derandomize=True, deadline=None)

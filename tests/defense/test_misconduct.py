@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from reminder_runtime.api.defense import Defense
 from reminder_runtime.api.job import JobSpec
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.defense.interface import Evidence, Plain, UnsuitableError
 from reminder_runtime.defense.misconduct import judge
@@ -124,7 +125,7 @@ def test_under_encryption_a_gross_change_shows(name):
 def test_a_really_encrypted_zero_is_called_empty():
     scheme = scheme_for("ckks", 65)
     opener = scheme.opener()
-    evaluator, sketches = scheme.evaluator(opener.evaluation_key), []
+    evaluator, sketches = scheme.evaluator(opener.evaluation_key, randomness.seed()), []
     for update in [np.zeros(65), *similar_updates(3, 65)]:
         sketcher = evaluator.sketcher()
         for chunk in scheme.encrypt(opener.public_key, update):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.ckks import sketch
 from reminder_runtime.crypto.schemes.ckks.challenge import SKETCH_SLOTS, Challenge, Shape
@@ -32,7 +33,7 @@ def slots(coefficients):
 
 def play(scheme, updates, references):
     opener = scheme.opener()
-    evaluator = scheme.evaluator(opener.evaluation_key)
+    evaluator = scheme.evaluator(opener.evaluation_key, randomness.seed())
     uploads = [list(scheme.encrypt(opener.public_key, vector)) for vector in (*updates, *references)]
     opened = []
     for [chunk] in uploads:
@@ -41,7 +42,7 @@ def play(scheme, updates, references):
         # The odd coefficients are masked.
         opened.append(slots(opener._decrypt(sketcher.finish()) * (np.arange(DEGREE) % 2 == 0)))
     sketches, weights = np.array(opened[:SITES]), np.full(SITES, 1 / SITES)
-    total = opener.open_sum(evaluator.weighted_sum(uploads[:SITES], weights))
+    total = opener.open_sum(evaluator.weighted_sum(uploads[:SITES], weights), [])
     known_sketches = np.array([weights @ sketches, *opened[SITES:]])
     return View(np.array([total, *references]), known_sketches, sketches, updates)
 
@@ -112,7 +113,7 @@ def test_it_learns_nothing_of_the_rest(views, attack):
 
 
 def test_the_same_attack_rebuilds_every_update_once_the_challenge_is_reused(monkeypatch):
-    challenge = Challenge(LAYOUT, Shape(LAYOUT))
+    challenge = Challenge(LAYOUT, Shape(LAYOUT), randomness)
     monkeypatch.setattr(sketch, "Challenge", lambda *_: challenge)
     views = watch()
     for view in views:

@@ -16,8 +16,15 @@ def _ckks(size: int) -> Scheme:
 SCHEMES: dict[str, Callable[[int], Scheme]] = {"ckks": _ckks, "none": PlainScheme}
 
 
-def scheme_for(name: str, size: int, *, whole: bool = False, packing: Packing = FLOATS) -> Scheme:
-    """The named scheme, for updates of `size` values.
+def capacity_for(sites: int) -> int:
+    """Sites are told this, and not how many they are."""
+    return max(1 << (sites - 1).bit_length(), 8)
+
+
+def scheme_for(
+    name: str, size: int, *, capacity: int = 8, whole: bool = False, packing: Packing = FLOATS
+) -> Scheme:
+    """The named scheme, for sums of up to `capacity` updates of `size` values.
 
     Only "none" gives `whole` updates as sketches, or sends them in a `packing`. It reads any packing.
     """

@@ -1,17 +1,24 @@
 """What a round needs from an encryption scheme, split by who may hold which key.
 
-A scheme is built for one update length. Updates reach it already divided by the round's `unit`,
-so a typical one has norm 1.
+A scheme is built for one update length. It divides an update by the round's `unit`, so a typical one
+has norm 1.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from reminder_runtime.vectors import Vector
 
 
 class MalformedError(Exception):
     """Bytes from the network are not what this scheme produces. The message says how."""
+
+
+class Term(NamedTuple):
+    """One of the updates in a sum."""
+
+    sketch: bytes
+    weight: float
 
 
 class Opener(Protocol):
@@ -25,7 +32,7 @@ class Opener(Protocol):
     def open_sketch(self, sketch: bytes) -> Vector:
         """A short vector with about the update's norm, and its angles to this round's others."""
 
-    def open_sum(self, chunks: Iterable[bytes]) -> Vector:
+    def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
         """The weighted sum, safe to publish: never a raw decryption."""
 
 
@@ -45,7 +52,10 @@ class Evaluator(Protocol):
     def sketcher(self) -> Sketcher: ...
 
     def weighted_sum(self, updates: Sequence[Iterable[bytes]], weights: Vector) -> Iterator[bytes]:
-        """The sum, chunk by chunk. Weights are positive multiples of `weight_step`, and add up to about 1."""
+        """The sum, chunk by chunk. Weights are multiples of `weight_step`, and add up to about 1 at most."""
+
+    def add(self, index: int, parts: Sequence[bytes]) -> bytes:
+        """A chunk of the whole sum, from that chunk of each replica's `weighted_sum`."""
 
 
 class Scheme(Protocol):
@@ -62,8 +72,11 @@ class Scheme(Protocol):
     def opener(self) -> Opener:
         """Fresh keys."""
 
-    def evaluator(self, evaluation_key: bytes) -> Evaluator:
-        """A fresh challenge."""
+    def evaluator(self, evaluation_key: bytes, seed: bytes) -> Evaluator:
+        """The challenge follows from `seed`, which is new for each attempt and shared by the replicas."""
 
-    def encrypt(self, public_key: bytes, update: Vector) -> Iterator[bytes]:
+    def prepare(self, public_key: bytes) -> None:
+        """While the site trains, begin whatever `encrypt` can do without the update."""
+
+    def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
         """Chunks, made as they are asked for."""

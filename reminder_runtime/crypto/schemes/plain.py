@@ -7,7 +7,7 @@ import numpy as np
 
 from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes.chunks import ChunkCounter, numbered
-from reminder_runtime.crypto.schemes.interface import MalformedError
+from reminder_runtime.crypto.schemes.interface import MalformedError, Term
 from reminder_runtime.crypto.schemes.packing import FLOATS, Packing, pack_floats, unpack, unpack_floats
 from reminder_runtime.vectors import Vector
 
@@ -40,17 +40,20 @@ class PlainScheme:
     def opener(self) -> "PlainOpener":
         return PlainOpener(self)
 
-    def evaluator(self, evaluation_key: bytes) -> "PlainEvaluator":
+    def evaluator(self, evaluation_key: bytes, seed: bytes) -> "PlainEvaluator":
         _require_no_key(evaluation_key)
-        return PlainEvaluator(self)
+        return PlainEvaluator(self, randomness.Stream(seed))
 
-    def encrypt(self, public_key: bytes, update: Vector) -> Iterator[bytes]:
+    def prepare(self, public_key: bytes) -> None:
+        """There is nothing to do ahead."""
+
+    def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
         _require_no_key(public_key)
         if update.shape != (self.size,):
             raise ValueError(f"expected {self.size} parameters, got shape {update.shape}")
         _finite(update)
         starts = range(0, self.size, CHUNK_VALUES)
-        return (self._packing.pack(update[at : at + CHUNK_VALUES], at) for at in starts)
+        return (self._packing.pack(update[at : at + CHUNK_VALUES] / unit, at) for at in starts)
 
     def read(self, index: int, chunk: bytes) -> Vector:
         return unpack(chunk, min(CHUNK_VALUES, self.size - index * CHUNK_VALUES))
@@ -71,7 +74,7 @@ class PlainOpener:
     def open_sketch(self, sketch: bytes) -> Vector:
         return _finite(unpack_floats(sketch, self._scheme.sketch_size)).astype(np.float64)
 
-    def open_sum(self, chunks: Iterable[bytes]) -> Vector:
+    def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
         total = np.empty(self._scheme.size)
         for index, chunk in numbered(chunks, self._scheme.chunk_count):
             start = index * CHUNK_VALUES
@@ -86,12 +89,12 @@ class CountSketch:
     its own offset: with one offset for both, smooth chunks would add up or cancel.
     """
 
-    def __init__(self, scheme: PlainScheme) -> None:
+    def __init__(self, scheme: PlainScheme, source: randomness.Source) -> None:
         width = min(scheme.size, CHUNK_VALUES)
-        self._buckets = (randomness.uniform(2 * width) * scheme.sketch_size).astype(np.intp)
+        self._buckets = (source.uniform(2 * width) * scheme.sketch_size).astype(np.intp)
         self._length = scheme.sketch_size
-        self._signs = np.copysign(1.0, randomness.uniform(2 * width) - 0.5)
-        self._offsets = (randomness.uniform(2 * scheme.chunk_count) * width).astype(np.intp).reshape(-1, 2)
+        self._signs = np.copysign(1.0, source.uniform(2 * width) - 0.5)
+        self._offsets = (source.uniform(2 * scheme.chunk_count) * width).astype(np.intp).reshape(-1, 2)
 
     def project(self, index: int, values: Vector) -> Vector:
         buckets, signs = (slice(start, start + len(values)) for start in self._offsets[index])
@@ -120,9 +123,9 @@ class PlainSketcher:
 
 
 class PlainEvaluator:
-    def __init__(self, scheme: PlainScheme) -> None:
+    def __init__(self, scheme: PlainScheme, source: randomness.Source) -> None:
         self._scheme = scheme
-        self._projection = CountSketch(scheme) if scheme.size > scheme.sketch_size else None
+        self._projection = CountSketch(scheme, source) if scheme.size > scheme.sketch_size else None
 
     def sketcher(self) -> PlainSketcher:
         return PlainSketcher(self._scheme, self._projection)
@@ -135,3 +138,6 @@ class PlainEvaluator:
                 for stream, weight in zip(streams, weights, strict=True)
             )
             yield pack_floats(sum(terms, start=next(terms)))
+
+    def add(self, index: int, parts: Sequence[bytes]) -> bytes:
+        return pack_floats(np.sum([self._scheme.read(index, part) for part in parts], axis=0))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
 
 
@@ -10,7 +11,7 @@ class Round:
     def __init__(self, name, size):
         self.scheme = scheme_for(name, size)
         self.opener = self.scheme.opener()
-        self.evaluator = self.scheme.evaluator(self.opener.evaluation_key)
+        self.evaluator = self.scheme.evaluator(self.opener.evaluation_key, randomness.seed())
 
     def encrypt(self, update):
         return list(self.scheme.encrypt(self.opener.public_key, update))
@@ -25,7 +26,7 @@ class Round:
         return self.opener.open_sketch(self.sealed_sketch(chunks, evaluator))
 
     def sum(self, updates, weights):
-        return self.opener.open_sum(self.evaluator.weighted_sum(updates, np.asarray(weights)))
+        return self.opener.open_sum(self.evaluator.weighted_sum(updates, np.asarray(weights)), [])
 
 
 @pytest.fixture

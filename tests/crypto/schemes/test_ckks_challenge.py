@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes.ckks.ring import MODULUS
 
 
 def test_each_round_has_a_fresh_key_and_a_fresh_challenge(new_round, direction):
     round_ = new_round("ckks", 14)
     chunks = round_.encrypt(direction(14))
-    other = round_.scheme.evaluator(round_.opener.evaluation_key)
+    other = round_.scheme.evaluator(round_.opener.evaluation_key, randomness.seed())
     assert abs(round_.sketch(chunks) @ round_.sketch(chunks, other)) < 0.2
     assert round_.scheme.opener().public_key != round_.opener.public_key
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.linalg import norm
 
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.ckks import polynomials, scratch, wire
 from reminder_runtime.crypto.schemes.ckks.layout import WEIGHT_SCALE, Layout
@@ -49,7 +50,7 @@ def test_a_fraction_of_the_modulus_that_would_spoil_the_sum_is_seen(fraction, ne
 def test_two_chunks_rarely_hide_each_other():
     """Two equal values in one slot keep 1 + cos(angle between their phases) of their power, per fold."""
     scheme = scheme_for("ckks", 40 * DEGREE)
-    challenge = scheme.evaluator(scheme.opener().evaluation_key)._projection.challenge
+    challenge = scheme.evaluator(scheme.opener().evaluation_key, randomness.seed())._projection.challenge
     twist = np.exp(1j * np.pi * np.arange(DEGREE) / DEGREE)
     slots = np.array(
         [[np.fft.fft(twist * polynomials.coefficients_of(p)) for p in challenge.phases(i)] for i in range(40)]

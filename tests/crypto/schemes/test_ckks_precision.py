@@ -45,7 +45,7 @@ def test_an_opened_sum_is_noised_well_above_the_encryption_error(new_round):
     [chunk] = round_.encrypt(np.zeros(4096))
     raw_error = round_.opener._decrypt(chunk).std()
     total = list(round_.evaluator.weighted_sum([[chunk]], np.ones(1)))
-    first, second = round_.opener.open_sum(total), round_.opener.open_sum(total)
+    first, second = round_.opener.open_sum(total, []), round_.opener.open_sum(total, [])
     assert raw_error == pytest.approx(ENCRYPTION_NOISE, rel=0.1)
     assert (first - second).std() * scale / np.sqrt(2) > 7 * raw_error
 

@@ -6,7 +6,8 @@ import weakref
 
 import numpy as np
 import pytest
-from numpy.linalg import norm
+
+from reminder_runtime.crypto import randomnessfrom numpy.linalg import norm
 
 from reminder_runtime.crypto.schemes import SCHEMES
 from reminder_runtime.crypto.schemes.interface import MalformedError
@@ -49,7 +50,7 @@ def test_an_update_of_zeros_is_an_update(name, new_round):
 def test_the_number_of_chunks_is_exact(name, new_round, direction):
     round_ = new_round(name, SEVERAL_CHUNKS[name])
     chunks = round_.encrypt(direction(SEVERAL_CHUNKS[name]))
-    for read in (round_.sealed_sketch, round_.opener.open_sum):
+    for read in (round_.sealed_sketch, lambda sent: round_.opener.open_sum(sent, [])):
         with pytest.raises(MalformedError, match="only 2 of the 3"):
             read(chunks[:-1])
         with pytest.raises(MalformedError, match="more than the 3"):
@@ -67,9 +68,9 @@ def test_bad_bytes_are_refused_at_every_door(name, spoil, new_round, direction):
     [chunk] = round_.encrypt(update)
     doors = [
         (chunk, round_.evaluator.sketcher().add),
-        (chunk, lambda bad: round_.opener.open_sum([bad])),
+        (chunk, lambda bad: round_.opener.open_sum([bad], [])),
         (round_.sealed_sketch([chunk]), round_.opener.open_sketch),
-        (round_.opener.evaluation_key, round_.scheme.evaluator),
+        (round_.opener.evaluation_key, lambda bad: round_.scheme.evaluator(bad, randomness.seed())),
         (round_.opener.public_key, lambda bad: round_.scheme.encrypt(bad, update)),
     ]
     for good, door in doors:

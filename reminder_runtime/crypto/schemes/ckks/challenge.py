@@ -44,14 +44,14 @@ class Shape:
 
 
 class Challenge:
-    def __init__(self, layout: Layout, shape: Shape) -> None:
-        pool = _phases(PHASE_POOL if layout.chunk_count > 1 else 1)
+    def __init__(self, layout: Layout, shape: Shape, source: randomness.Source) -> None:
+        pool = _phases(PHASE_POOL if layout.chunk_count > 1 else 1, source)
         # With its negatives the pool has mean zero, so chunks that share a phase add no bias.
         self._pool = polynomials.plaintexts(np.concatenate([pool, -pool]))
-        draws = randomness.uniform(layout.chunk_count * shape.folds) * len(self._pool)
+        draws = source.uniform(layout.chunk_count * shape.folds) * len(self._pool)
         self._choices = draws.astype(np.intp).reshape(-1, shape.folds)
         self.diagonals = [
-            polynomials.plaintexts(_gaussians(shape.baby_steps))
+            polynomials.plaintexts(_gaussians(shape.baby_steps, source))
             for _ in range(shape.diagonals // shape.baby_steps)
         ]
         """One list for each giant step."""
@@ -61,14 +61,14 @@ class Challenge:
         return [self._pool[choice] for choice in self._choices[index]]
 
 
-def _phases(count: int) -> Integers:
+def _phases(count: int, source: randomness.Source) -> Integers:
     """Polynomials whose slots have one length and random angles."""
-    slots = np.exp(2j * np.pi * randomness.uniform(count * SLOTS)).reshape(count, SLOTS)
+    slots = np.exp(2j * np.pi * source.uniform(count * SLOTS)).reshape(count, SLOTS)
     halves = PHASE_SCALE * np.fft.ifft(slots) * np.exp(-1j * np.pi * np.arange(SLOTS) / DEGREE)
     return np.rint(np.hstack([halves.real, halves.imag])).astype(np.int64)
 
 
-def _gaussians(count: int) -> Integers:
+def _gaussians(count: int, source: randomness.Source) -> Integers:
     """Polynomials whose slots are independent Gaussians. Each uniform draw gives four bytes."""
-    words = (randomness.uniform(count * DEGREE // 4) * 2.0**32).astype(np.uint32)
+    words = (source.uniform(count * DEGREE // 4) * 2.0**32).astype(np.uint32)
     return _GAUSSIAN.take(words.view(np.uint8)).reshape(count, DEGREE)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import tenseal.sealapi as seal
 
+from reminder_runtime.crypto.randomness import Stream
 from reminder_runtime.crypto.schemes.chunks import numbered
 from reminder_runtime.crypto.schemes.ckks import polynomials, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import Shape
@@ -16,11 +17,11 @@ WEIGHT_STEP = WEIGHT_MULTIPLE / WEIGHT_SCALE
 
 
 class CkksEvaluator:
-    def __init__(self, layout: Layout, shape: Shape, evaluation_key: bytes) -> None:
+    def __init__(self, layout: Layout, shape: Shape, evaluation_key: bytes, seed: bytes) -> None:
         public_key = wire.load_public_key(evaluation_key[: wire.KEY_BYTES])
         galois_keys = wire.load_galois_keys(evaluation_key[wire.KEY_BYTES :], shape.galois_elements)
         self._chunk_count = layout.chunk_count
-        self._projection = Projection(layout, shape, galois_keys)
+        self._projection = Projection(layout, shape, galois_keys, Stream(seed))
         # SEAL throws when ciphertexts cancel exactly. Every sum starts from this one, which no client knows.
         self._zero = encrypt_zero(seal.Encryptor(CONTEXT, public_key))
 
@@ -41,3 +42,9 @@ class CkksEvaluator:
                 ARITHMETIC.multiply_plain_inplace(term, factors[weight])
                 ARITHMETIC.add_inplace(total, term)
             yield wire.dump_ciphertext(total)
+
+    def add(self, index: int, parts: Sequence[bytes]) -> bytes:
+        total = copy(self._zero)
+        for part in parts:
+            ARITHMETIC.add_inplace(total, wire.load_ciphertext(part))
+        return wire.dump_ciphertext(total)

@@ -1,6 +1,6 @@
 """The keyholder's side of a round. The secret key never leaves SEAL's memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import tenseal.sealapi as seal
@@ -11,6 +11,7 @@ from reminder_runtime.crypto.schemes.ckks import padding, polynomials, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.layout import RELEASE_NOISE, WEIGHT_SCALE, Layout
 from reminder_runtime.crypto.schemes.ckks.ring import CONTEXT, DEGREE, MODULUS, Integers
+from reminder_runtime.crypto.schemes.interface import Term
 from reminder_runtime.vectors import Vector
 
 
@@ -35,7 +36,7 @@ class CkksOpener:
             values = (randomness.uniform(len(values)) - 0.5) * MODULUS
         return values / (self._shape.gain * self._layout.scale)
 
-    def open_sum(self, chunks: Iterable[bytes]) -> Vector:
+    def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
         total = np.empty(self._layout.size)
         for index, chunk in numbered(chunks, self._layout.chunk_count):
             noised = self._decrypt(chunk) / WEIGHT_SCALE + RELEASE_NOISE * randomness.normal(DEGREE)

@@ -29,18 +29,21 @@ class CkksScheme:
     def opener(self) -> CkksOpener:
         return CkksOpener(self._layout, self._shape)
 
-    def evaluator(self, evaluation_key: bytes) -> CkksEvaluator:
-        return CkksEvaluator(self._layout, self._shape, evaluation_key)
+    def evaluator(self, evaluation_key: bytes, seed: bytes) -> CkksEvaluator:
+        return CkksEvaluator(self._layout, self._shape, evaluation_key, seed)
 
-    def encrypt(self, public_key: bytes, update: Vector) -> Iterator[bytes]:
+    def prepare(self, public_key: bytes) -> None:
+        pass
+
+    def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
         encryptor = seal.Encryptor(CONTEXT, wire.load_public_key(public_key))
         if update.shape != (self._layout.size,):
             raise ValueError(f"expected {self._layout.size} parameters, got shape {update.shape}")
         if not np.isfinite(update).all():
             raise MalformedError("a value is not a finite number")
-        return (self._encrypt_chunk(encryptor, update, index) for index in range(self.chunk_count))
+        return (self._encrypt_chunk(encryptor, update, unit, index) for index in range(self.chunk_count))
 
-    def _encrypt_chunk(self, encryptor: seal.Encryptor, update: Vector, index: int) -> bytes:
+    def _encrypt_chunk(self, encryptor: seal.Encryptor, update: Vector, unit: float, index: int) -> bytes:
         ciphertext = encrypt_zero(encryptor)
-        polynomials.add_to(ciphertext, self._layout.pack(index, update[self._layout.span(index)]))
+        polynomials.add_to(ciphertext, self._layout.pack(index, update[self._layout.span(index)] / unit))
         return wire.dump_ciphertext(ciphertext)

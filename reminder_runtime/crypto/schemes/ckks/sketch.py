@@ -10,6 +10,7 @@
 
 import tenseal.sealapi as seal
 
+from reminder_runtime.crypto.randomness import Source
 from reminder_runtime.crypto.schemes.chunks import ChunkCounter
 from reminder_runtime.crypto.schemes.ckks import padding, polynomials, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import MIRROR, SKETCH_SLOTS, Challenge, Shape
@@ -20,10 +21,10 @@ from reminder_runtime.crypto.schemes.ckks.ring import ARITHMETIC, copy, multiply
 class Projection:
     """What all of one round's sketchers share."""
 
-    def __init__(self, layout: Layout, shape: Shape, galois_keys: seal.GaloisKeys) -> None:
+    def __init__(self, layout: Layout, shape: Shape, galois_keys: seal.GaloisKeys, source: Source) -> None:
         self.chunk_count = layout.chunk_count
         self.shape = shape
-        self.challenge = Challenge(layout, shape)
+        self.challenge = Challenge(layout, shape, source)
         self._probe = padding.draw_probe(layout)
         self._galois_keys = galois_keys
 
