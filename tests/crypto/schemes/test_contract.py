@@ -6,9 +6,9 @@ import weakref
 
 import numpy as np
 import pytest
+from numpy.linalg import norm
 
-from reminder_runtime.crypto import randomnessfrom numpy.linalg import norm
-
+from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import SCHEMES
 from reminder_runtime.crypto.schemes.interface import MalformedError
 
