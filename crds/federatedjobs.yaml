@@ -2006,6 +2006,12 @@ spec:
                       gpus: 0
                       nodeSelector: {}
                       tolerations: []
+                  replicas:
+                    description: How many pods share the sites' uploads.
+                    maximum: 16
+                    minimum: 1
+                    type: integer
+                    default: 1
                 type: object
                 description: On a cluster, the server that sites dial.
                 default:
@@ -2013,6 +2019,7 @@ spec:
                     gpus: 0
                     nodeSelector: {}
                     tolerations: []
+                  replicas: 1
               activeDeadlineSeconds:
                 maximum: 2147483647
                 minimum: 1

@@ -17,11 +17,12 @@ from reminder_runtime.api.defense import Defense
 from reminder_runtime.api.optimization import Algorithm, RateSchedule, ServerOptimizer
 from reminder_runtime.api.params import Params
 from reminder_runtime.api.participation import ParticipationRules
-from reminder_runtime.api.placement import ConfigMapSource, Placement
+from reminder_runtime.api.placement import ConfigMapSource
 from reminder_runtime.api.quality import Quality
 from reminder_runtime.api.report import Reporting
 from reminder_runtime.api.rules import exactly_one, rule
 from reminder_runtime.api.selector import Selector
+from reminder_runtime.api.servers import Aggregators, Server
 from reminder_runtime.api.table import TableTask
 
 FROZEN_FIELDS: Final = ("dataset", "task", "privacy", "quality")
@@ -159,11 +160,6 @@ class Privacy(Model):
     """Differential privacy for all that a site sends."""
 
 
-class Server(Model):
-    placement: Placement = Placement()
-    """Where this server's pod runs."""
-
-
 class JobSpec(ParticipationRules):
     clients: Clients
     """The sites that take part."""
@@ -187,7 +183,7 @@ class JobSpec(ParticipationRules):
     """On a cluster, an image built on the runtime's, for clients and keyholder. Sites must consent."""
     keyholder: Server = Server()
     """On a cluster, the server that holds the key, the model and the results."""
-    aggregator: Server = Server()
+    aggregator: Aggregators = Aggregators()
     """On a cluster, the server that sites dial."""
     active_deadline_seconds: int | None = Field(default=None, ge=1, le=2**31 - 1)
     """On a cluster, fail the job after this long. Suspending it resets the timer."""
@@ -344,7 +340,7 @@ class JobSpec(ParticipationRules):
             "report": self.report.for_sites(),
             "training": self.training.model_copy(update={"warm_start": None}),
         }
-        return self.model_copy(update=hidden | dict.fromkeys(("keyholder", "aggregator"), Server()))
+        return self.model_copy(update=hidden | {"keyholder": Server(), "aggregator": Aggregators()})
 
     def frozen_changes(self, earlier: "JobSpec") -> list[str]:
         """The fields that differ from `earlier` although a started job cannot change them."""
