@@ -4,7 +4,6 @@ Whatever matters is on disk before it is acted on, so a program may be killed at
 has no shutdown procedure.
 """
 
-import asyncio
 import logging
 import os
 import signal
@@ -13,6 +12,8 @@ import threading
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import NoReturn, TypeVar
+
+import uvloop
 
 from reminder_runtime.crypto.identity import Role
 from reminder_runtime.errors import InputError
@@ -40,7 +41,7 @@ def run_program(kind: type[_Settings], main: Callable[[_Settings], Coroutine[Non
     if settings.supervised:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
-        asyncio.new_event_loop().run_until_complete(main(settings))
+        uvloop.new_event_loop().run_until_complete(main(settings))
     except* InputError as group:
         log.error("%s", group.exceptions[0])
     except* Exception as group:

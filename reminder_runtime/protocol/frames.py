@@ -5,6 +5,7 @@ that follows from the model.
 """
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from io import BytesIO
 
 from reminder_runtime.protocol.reasons import Reason, RefusedError
 
@@ -57,11 +58,10 @@ class FrameReader:
 
     async def _exactly(self, length: int) -> bytes:
         # Not a list of pieces, whose overhead a sender of single bytes could multiply.
-        content = bytearray()
-        while len(content) < length:
+        content = BytesIO()
+        while wanted := length - content.tell():
             if not await self._has_more():
                 raise RefusedError(Reason.TRUNCATED, "the message ends early")
-            wanted = length - len(content)
-            content += self._rest[:wanted]
+            content.write(self._rest[:wanted])
             self._rest = self._rest[wanted:]
-        return bytes(content)
+        return content.getvalue()

@@ -1,11 +1,13 @@
 """A connection to one server, whose failures are told apart in plain words."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import AsyncIterable, AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from io import BytesIO
 
-import httpx
+import aiohttp
 from pydantic import ValidationError
 
 from reminder_runtime.crypto.identity import Credentials, Identity, Principal, Role, UntrustedError
@@ -14,7 +16,8 @@ from reminder_runtime.protocol.links import HOLD_SECONDS
 from reminder_runtime.protocol.messages import MAX_MESSAGE_BYTES
 from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError, UnreachableError
 
-_TIMEOUT = httpx.Timeout(6 * HOLD_SECONDS, connect=HOLD_SECONDS)
+_STALL_SECONDS = 6 * HOLD_SECONDS
+_BUFFER_BYTES = 1 << 19
 
 Body = bytes | AsyncIterable[bytes] | None
 
@@ -25,7 +28,7 @@ class Connection:
         self._server = Principal(role, job, credentials.principal.namespace)
         self._credentials = credentials
         self._identity: Identity | None = None
-        self._clients: list[httpx.AsyncClient] = []
+        self._sessions: list[aiohttp.ClientSession] = []
 
     async def call(self, method: str, path: str, body: Body = None, limit: int = MAX_MESSAGE_BYTES) -> bytes:
         async with self._response(method, path, body) as response:
@@ -33,41 +36,49 @@ class Connection:
 
     async def stream(self, method: str, path: str, body: Body = None) -> AsyncIterator[bytes]:
         async with self._response(method, path, body) as response:
-            async for piece in response.aiter_raw():
+            async for piece, _ in response.content.iter_chunks():
                 yield piece
 
     async def close(self) -> None:
-        while self._clients:
-            await self._clients.pop().aclose()
+        while self._sessions:
+            await self._sessions.pop().close()
         self._identity = None
 
-    async def _client(self) -> httpx.AsyncClient:
+    async def _session(self) -> aiohttp.ClientSession:
         if (identity := self._credentials.identity) is not self._identity:
             self._identity = identity
-            context = client_context(self._credentials)
-            self._clients.append(httpx.AsyncClient(verify=context, timeout=_TIMEOUT, trust_env=False))
-            # The previous key's client may still be in the middle of an upload.
-            if len(self._clients) > 2:
-                await self._clients.pop(0).aclose()
-        return self._clients[-1]
+            self._sessions.append(_new_session(client_context(self._credentials)))
+            # The previous key's session may still be in the middle of an upload.
+            if len(self._sessions) > 2:
+                await self._sessions.pop(0).close()
+        return self._sessions[-1]
 
     @asynccontextmanager
-    async def _response(self, method: str, path: str, body: Body) -> AsyncIterator[httpx.Response]:
-        client, url = await self._client(), f"https://{self._endpoint}{path}"
-        extensions = {"sni_hostname": self._server.hostname}
+    async def _response(self, method: str, path: str, body: Body) -> AsyncIterator[aiohttp.ClientResponse]:
+        session, url = await self._session(), f"https://{self._endpoint}{path}"
         try:
-            async with client.stream(method, url, content=body, extensions=extensions) as response:
-                if not response.is_success:
+            async with asyncio.timeout(_STALL_SECONDS) as stall:
+                response = await session.request(
+                    method,
+                    url,
+                    data=_watched(body, stall) if isinstance(body, AsyncIterable) else body,
+                    server_hostname=self._server.hostname,
+                    allow_redirects=False,
+                )
+            async with response:
+                if response.status >= 300:
                     raise await self._refusal(response)
                 yield response
-        except (httpx.TransportError, ssl.SSLError) as error:
+        except (aiohttp.ClientError, OSError) as error:
+            if isinstance(error.__cause__, _BodyError):
+                raise error.__cause__.original from None
             raise self._unreachable(self._diagnosis(error)) from error
 
-    async def _refusal(self, response: httpx.Response) -> Exception:
+    async def _refusal(self, response: aiohttp.ClientResponse) -> Exception:
         try:
             finding = Finding.model_validate_json(await _content(response, MAX_MESSAGE_BYTES))
         except ValidationError:
-            return self._unreachable(f"it answered with HTTP status {response.status_code}")
+            return self._unreachable(f"it answered with HTTP status {response.status}")
         return RefusedError(finding.reason, finding.message)
 
     def _unreachable(self, why: str) -> UnreachableError:
@@ -78,7 +89,7 @@ class Connection:
         while cause is not None:
             if isinstance(cause, socket.gaierror):
                 return "DNS does not know that name"
-            if isinstance(cause, ssl.SSLCertVerificationError):
+            if type(cause) is ssl.SSLCertVerificationError:  # Not aiohttp's subclass, which lacks the reason.
                 return f"TLS refused its certificate ({cause.verify_message})"
             cause = cause.__cause__ or cause.__context__
         try:
@@ -86,15 +97,49 @@ class Connection:
             self._credentials.trust.identify(self._credentials.identity.certificate_der)
         except UntrustedError as untrusted:
             return f"our own identity is not valid: {untrusted}"
-        if isinstance(error, httpx.TimeoutException):
+        if isinstance(error, TimeoutError):
             return "it did not answer in time"
-        return "nothing accepts connections there" if isinstance(error, httpx.ConnectError) else "it hung up"
+        refused = isinstance(error, aiohttp.ClientConnectorError)
+        return "nothing accepts connections there" if refused else "it hung up"
 
 
-async def _content(response: httpx.Response, limit: int) -> bytes:
-    content = bytearray()
-    async for piece in response.aiter_raw():
-        content += piece
-        if len(content) > limit:
+def _new_session(context: ssl.SSLContext) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        # Pods move, so their names are looked up for each new connection.
+        connector=aiohttp.TCPConnector(ssl=context, limit=0, use_dns_cache=False, keepalive_timeout=90),
+        timeout=aiohttp.ClientTimeout(sock_connect=HOLD_SECONDS, sock_read=_STALL_SECONDS),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        read_bufsize=_BUFFER_BYTES,
+    )
+
+
+class _BodyError(Exception):
+    """Making the body failed, which aiohttp would report as a broken link."""
+
+    def __init__(self, original: Exception) -> None:
+        self.original = original
+
+
+async def _watched(body: AsyncIterable[bytes], stall: asyncio.Timeout) -> AsyncIterator[bytes]:
+    """A body of any length is in time, as long as it keeps moving."""
+    loop = asyncio.get_running_loop()
+    try:
+        async for piece in body:
+            # The server may have answered already.
+            with suppress(RuntimeError):
+                stall.reschedule(loop.time() + _STALL_SECONDS)
+            yield piece
+            # Making a piece never waits, and the request that shows a site to be online needs its turn.
+            await asyncio.sleep(0)
+    except Exception as error:
+        raise _BodyError(error) from None
+
+
+async def _content(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    content = BytesIO()
+    async for piece in response.content.iter_any():
+        if content.tell() + len(piece) > limit:
             raise RefusedError(Reason.OVERSIZED, f"the answer is longer than {limit} bytes")
-    return bytes(content)
+        content.write(piece)
+    return content.getvalue()
