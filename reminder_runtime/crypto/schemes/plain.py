@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
-from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes.chunks import ChunkCounter, numbered
+from reminder_runtime.crypto.schemes.count_sketch import CHUNK_VALUES, CountSketch, spans
 from reminder_runtime.crypto.schemes.interface import MalformedError, Term
 from reminder_runtime.crypto.schemes.packing import FLOATS, Packing, pack_floats, unpack, unpack_floats
 from reminder_runtime.vectors import Vector
 
-CHUNK_VALUES = 1 << 17
 SKETCH_VALUES = 4096
 """A model up to this size is its own sketch."""
 LARGEST_VALUE = 1e36
-"""Just short of infinity in float32, so that no weighted sum overflows."""
+"""Just short of infinity in float32, so that no weighted sum overflows, nor a chunk's sketch."""
 
 
 def _finite(values: Vector, limit: float = math.inf) -> Vector:
@@ -42,7 +42,7 @@ class PlainScheme:
 
     def evaluator(self, evaluation_key: bytes, seed: bytes) -> "PlainEvaluator":
         _require_no_key(evaluation_key)
-        return PlainEvaluator(self, randomness.Stream(seed))
+        return PlainEvaluator(self, seed)
 
     def prepare(self, public_key: bytes) -> None:
         """There is nothing to do ahead."""
@@ -52,8 +52,7 @@ class PlainScheme:
         if update.shape != (self.size,):
             raise ValueError(f"expected {self.size} parameters, got shape {update.shape}")
         _finite(update)
-        starts = range(0, self.size, CHUNK_VALUES)
-        return (self._packing.pack(update[at : at + CHUNK_VALUES] / unit, at) for at in starts)
+        return (self._packing.pack(update[span] / float(unit), span.start) for span in spans(self.size))
 
     def read(self, index: int, chunk: bytes) -> Vector:
         return unpack(chunk, min(CHUNK_VALUES, self.size - index * CHUNK_VALUES))
@@ -75,31 +74,15 @@ class PlainOpener:
         return _finite(unpack_floats(sketch, self._scheme.sketch_size)).astype(np.float64)
 
     def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
-        total = np.empty(self._scheme.size)
+        total: Vector = np.empty(self._scheme.size, np.float32)
         for index, chunk in numbered(chunks, self._scheme.chunk_count):
+            values = _finite(self._scheme.read(index, chunk), 2 * LARGEST_VALUE)
             start = index * CHUNK_VALUES
-            total[start : start + CHUNK_VALUES] = _finite(self._scheme.read(index, chunk))
+            if values.itemsize > total.itemsize:
+                narrow, total = total[:start], np.empty(self._scheme.size, values.dtype)
+                total[:start] = narrow
+            total[start : start + len(values)] = values
         return total
-
-
-class CountSketch:
-    """Adds each value to one secret bucket, with a secret sign (Charikar, Chen and Farach-Colton, 2002).
-
-    Every chunk reads the same two tables, so the secret does not grow with the model. It reads each from
-    its own offset: with one offset for both, smooth chunks would add up or cancel.
-    """
-
-    def __init__(self, scheme: PlainScheme, source: randomness.Source) -> None:
-        width = min(scheme.size, CHUNK_VALUES)
-        self._buckets = (source.uniform(2 * width) * scheme.sketch_size).astype(np.intp)
-        self._length = scheme.sketch_size
-        self._signs = np.copysign(1.0, source.uniform(2 * width) - 0.5)
-        self._offsets = (source.uniform(2 * scheme.chunk_count) * width).astype(np.intp).reshape(-1, 2)
-
-    def project(self, index: int, values: Vector) -> Vector:
-        buckets, signs = (slice(start, start + len(values)) for start in self._offsets[index])
-        sums = np.bincount(self._buckets[buckets], self._signs[signs] * values, self._length)
-        return np.asarray(sums, np.float64)
 
 
 class PlainSketcher:
@@ -123,9 +106,10 @@ class PlainSketcher:
 
 
 class PlainEvaluator:
-    def __init__(self, scheme: PlainScheme, source: randomness.Source) -> None:
+    def __init__(self, scheme: PlainScheme, seed: bytes) -> None:
         self._scheme = scheme
-        self._projection = CountSketch(scheme, source) if scheme.size > scheme.sketch_size else None
+        size, length = scheme.size, scheme.sketch_size
+        self._projection = CountSketch(size, length, seed, np.float32) if size > length else None
 
     def sketcher(self) -> PlainSketcher:
         return PlainSketcher(self._scheme, self._projection)
@@ -137,7 +121,12 @@ class PlainEvaluator:
                 float(weight) * self._scheme.read(*next(stream))
                 for stream, weight in zip(streams, weights, strict=True)
             )
-            yield pack_floats(sum(terms, start=next(terms)))
+            yield pack_floats(reduce(_add_into, terms))
 
     def add(self, index: int, parts: Sequence[bytes]) -> bytes:
-        return pack_floats(np.sum([self._scheme.read(index, part) for part in parts], axis=0))
+        return pack_floats(reduce(np.add, (self._scheme.read(index, part) for part in parts)))
+
+
+def _add_into(total: Vector, term: Vector) -> Vector:
+    """In place, unless that would round the term."""
+    return np.add(total, term, out=total if total.itemsize >= term.itemsize else None)

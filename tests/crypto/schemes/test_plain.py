@@ -12,6 +12,13 @@ def test_an_update_travels_as_its_own_floats(dtype, new_round, direction):
     assert b"".join(new_round("none", 200_000).encrypt(update)) == update.tobytes()
 
 
+@pytest.mark.parametrize("dtypes", [("<f4", "<f4"), ("<f4", "<f8"), ("<f8", "<f4")])
+def test_a_sum_is_as_wide_as_its_widest_update(dtypes, new_round, direction):
+    round_, updates = new_round("none", 200_000), [direction(200_000).astype(dtype) for dtype in dtypes]
+    total = round_.sum([map(memoryview, round_.encrypt(update)) for update in updates], [0.5, 0.5])
+    np.testing.assert_array_equal(total, updates[0] / 2 + updates[1] / 2, strict=True)
+
+
 def test_a_small_model_is_its_own_sketch(new_round, direction):
     round_, update = new_round("none", 100), direction(100)
     np.testing.assert_array_equal(round_.sketch(round_.encrypt(update)), update)
