@@ -31,7 +31,7 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python benchmarks/round_cost.py
+	$(BIN)/python -m benchmarks.speed ckks:1M
 	$(BIN)/python benchmarks/defense.py
 	$(BIN)/python benchmarks/privacy.py
 	$(BIN)/python benchmarks/profile_speed.py
