@@ -1,6 +1,8 @@
 """The aggregator's routes."""
 
-from fastapi import FastAPI, Request, Response
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from reminder_runtime.aggregator.desk import Desk
@@ -8,6 +10,10 @@ from reminder_runtime.aggregator.service import Aggregator
 from reminder_runtime.crypto.identity import Credentials, Role
 from reminder_runtime.protocol.https.server import caller, new_app, receive, reply
 from reminder_runtime.protocol.messages import RollCall, Weighting
+from reminder_runtime.protocol.reasons import UnreachableError
+
+_Offset = Annotated[int, Query(ge=0, lt=1 << 40)]
+_Tag = Annotated[str, Query(max_length=64)]
 
 
 def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
@@ -25,12 +31,20 @@ def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
         return reply(await for_site(request).offer(after))
 
     @app.get("/v1/attempts/{serial}/parcel")
-    async def parcel(request: Request, serial: int) -> Response:
-        return StreamingResponse(for_site(request).parcel(serial))
+    async def parcel(request: Request, serial: int, start: _Offset = 0) -> Response:
+        return StreamingResponse(for_site(request).parcel(serial, start))
+
+    @app.post("/v1/attempts/{serial}/turns")
+    async def turn(request: Request, serial: int, tag: _Tag) -> Response:
+        return reply(await for_site(request).turn(serial, tag))
 
     @app.post("/v1/attempts/{serial}/submissions")
-    async def submit(request: Request, serial: int) -> Response:
-        await for_site(request).submit(serial, request.stream())
+    async def submit(request: Request, serial: int, tag: _Tag, start: _Offset) -> Response:
+        try:
+            await for_site(request).submit(serial, request.stream(), tag, start)
+        except UnreachableError:
+            # Only hanging up stops the site from sending the rest in vain.
+            return Response(status_code=503, headers={"connection": "close"})
         return reply(None)
 
     @app.post("/v1/roll-call")

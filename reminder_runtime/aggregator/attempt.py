@@ -6,23 +6,24 @@ import time
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
-from reminder_runtime.aggregator.spool import read_spool, write_spool
+from reminder_runtime.aggregator.spool import read_spool
+from reminder_runtime.aggregator.turns import PLACES, Turns
+from reminder_runtime.aggregator.upload import Upload
 from reminder_runtime.crypto.identity import Peer, Trust
 from reminder_runtime.crypto.schemes.interface import Evaluator, MalformedError, Scheme
-from reminder_runtime.crypto.signing import ChunkDigest
 from reminder_runtime.protocol.frames import FrameReader
 from reminder_runtime.protocol.messages import (
-    MAX_MESSAGE_BYTES,
     MOST_REFERENCES,
     Announcement,
     Collection,
-    Manifest,
     Opening,
     Submission,
     Trailer,
+    Turn,
     Weighting,
 )
 from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError
@@ -30,9 +31,6 @@ from reminder_runtime.protocol.staleness import discounts, fills
 from reminder_runtime.vectors import Vector
 
 log = logging.getLogger(__name__)
-
-# Only a survey's answers grow with the table; a round's report is a few numbers.
-_ROUND_TRAILER_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -56,45 +54,57 @@ class Attempt:
         self.folder = folder
         self.is_open = True
         self.unanswered = set(opening.invitations)
+        self.answers: list[tuple[str, int | None]] = []
+        """Those given here, in order: the site, and its update's staleness if one was accepted."""
+        self.is_crowded = len(opening.invitations) > PLACES
         self.bytes_down = 0
         self._round = announcement.round
         self._bytes_up = 0
         self._references = 0
+        self._is_full = False
         self._submissions: dict[str, Submission] = {}
         self._rejected: dict[str, Finding] = {}
         self._spools: dict[str, Path] = {}
         self._staleness: dict[str, int] = {}
         self._seconds: dict[str, float] = {}
-        self._uploading: dict[str, Path] = {}
+        self._turns = Turns()
+        self._uploading: dict[str, Upload] = {}
+        self._tags: dict[str, str] = {}
         self._upload_numbers = itertools.count()
 
-    async def receive(self, site: Peer, upload: AsyncIterable[bytes], trust: Trust) -> None:
-        """Take a site's one answer, wholly or not at all. After a broken link it may start again."""
-        name, reader = site.principal.name, FrameReader(upload)
+    async def turn(self, name: str, tag: str, patience: float) -> Turn | None:
+        """Wait until the site may send the upload that it calls `tag`, and say how much of it is here."""
+        has_come = self._awaits(name) and await self._turns.wait(name, patience)
+        if self._tags.get(name) == tag:
+            return Turn(is_delivered=True)
         self._require_awaited(name)
-        if earlier := self._uploading.get(name):
-            earlier.unlink(missing_ok=True)
-        spool = self._uploading[name] = self.folder / f"upload-{next(self._upload_numbers)}"
-        try:
-            outcome: Submission | Finding = await self._read(site, reader, spool, trust)
-        except MalformedError as error:
-            outcome = Finding(reason=Reason.MALFORMED, message=str(error))
-        except RefusedError as error:
-            outcome = error.finding
-        finally:
-            self._bytes_up += reader.bytes_read
-        self._require_awaited(name, spool)
-        self.unanswered.remove(name)
-        self._seconds[name] = time.monotonic() - self._began
-        if isinstance(outcome, Finding):
-            log.warning("rejected an upload: %s", outcome, extra={"site": name, "round": self._round})
-            self._rejected[name] = outcome
-            spool.unlink(missing_ok=True)
-            raise RefusedError(outcome.reason, outcome.message)
-        self._submissions[name] = outcome
-        if outcome.sketch is not None:
-            self._spools[name] = spool
-            self._staleness[name] = Manifest.parse(outcome.trailer.manifest.body).staleness or 0
+        upload = self._uploading.get(name)
+        return Turn(held=upload.held if upload and upload.tag == tag else 0) if has_come else None
+
+    async def receive(
+        self, site: Peer, stream: AsyncIterable[bytes], trust: Trust, tag: str = "", start: int = 0
+    ) -> None:
+        """Take a site's one answer, wholly or not at all. After a broken link it may go on, or start anew."""
+        name = site.principal.name
+        self._require_awaited(name)
+        async with self._turns.take(name):
+            self._require_awaited(name)
+            upload = self._upload(name, tag, start)
+            try:
+                trailer = await upload.read(self._counted(stream), start)
+                self._require_awaited(name, upload)
+                self._accept(site, upload, trailer, trust)
+            except MalformedError as error:
+                self._reject(name, upload, Finding(reason=Reason.MALFORMED, message=str(error)))
+            except RefusedError as error:
+                self._reject(name, upload, error.finding)
+
+    def heard(self, name: str, staleness: int | None) -> None:
+        """The site has answered, here or at another replica."""
+        if name in self.unanswered:
+            self.unanswered.remove(name)
+            if staleness is not None:
+                self._staleness[name] = staleness
 
     async def sketch_reference(self, chunks: AsyncIterable[bytes]) -> bytes:
         self._references += 1
@@ -115,15 +125,21 @@ class Attempt:
     def needed(self, min_contributors: int) -> set[str]:
         """The sites to wait for. Once the buffer is full, only those at the bound on staleness."""
         buffer = self.opening.buffer
-        if buffer and fills(self._staleness.values(), buffer.size, min_contributors):
-            return self.unanswered.intersection(buffer.awaited)
-        return self.unanswered
+        if buffer and not self._is_full and len(self._staleness) >= buffer.size:
+            self._is_full = fills(self._staleness.values(), buffer.size, min_contributors)
+        return self.unanswered.intersection(buffer.awaited) if buffer and self._is_full else self.unanswered
 
     def discounts(self, names: list[str]) -> Vector:
         return discounts(self._staleness[name] for name in names)
 
-    def close(self, is_online: Callable[[str], bool]) -> Collection:
+    def end(self) -> None:
+        """Take no more answers, and cut off those that are on their way."""
         self.is_open = False
+        self._turns.end_all()
+        self._uploading.clear()
+
+    def close(self, is_online: Callable[[str], bool]) -> Collection:
+        self.end()
         buffer, elapsed = self.opening.buffer, time.monotonic() - self._began
         working = set(filter(is_online, self.unanswered.difference(buffer.awaited))) if buffer else set()
         silent = Finding(reason=Reason.NO_ANSWER, message="it went offline or missed the deadline")
@@ -144,32 +160,50 @@ class Attempt:
         updates = [read_spool(self._spools[name]) for name in weighting.weights]
         return self.arithmetic.evaluator.weighted_sum(updates, np.array(list(weighting.weights.values())))
 
-    def _require_awaited(self, name: str, spool: Path | None = None) -> None:
-        if not self.is_open or name not in self.unanswered or (spool and self._uploading[name] != spool):
+    def _awaits(self, name: str) -> bool:
+        return self.is_open and name in self.unanswered
+
+    def _require_awaited(self, name: str, upload: Upload | None = None) -> None:
+        if not self._awaits(name) or (upload and self._uploading[name] is not upload):
             raise RefusedError(Reason.STALE, "this attempt takes no further answer from this site")
 
-    async def _read(self, site: Peer, reader: FrameReader, spool: Path, trust: Trust) -> Submission:
+    def _upload(self, name: str, tag: str, start: int) -> Upload:
+        if earlier := self._uploading.get(name):
+            if start and earlier.tag == tag:
+                return earlier
+            earlier.spool.unlink(missing_ok=True)
         scheme = self.arithmetic.scheme if self.arithmetic else None
         sketcher = self.arithmetic.evaluator.sketcher() if self.arithmetic else None
-        chunks, count = ChunkDigest(), 0
+        spool = self.folder / f"upload-{next(self._upload_numbers)}"
+        self._uploading[name] = Upload(tag, spool, scheme, sketcher)
+        return self._uploading[name]
 
-        async def sketched() -> AsyncIterator[bytes]:
-            nonlocal count
-            limits = (scheme.chunk_limit, scheme.chunk_count) if scheme else (0, 0)
-            async for chunk in reader.until_end(*limits):
-                assert sketcher is not None
-                self._require_awaited(site.principal.name, spool)
-                sketcher.add(chunk)
-                chunks.add(chunk)
-                count += 1
-                yield chunk
+    async def _counted(self, stream: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+        async for piece in stream:
+            self._bytes_up += len(piece)
+            yield piece
 
-        await write_spool(spool, sketched())
-        if scheme and 0 < count < scheme.chunk_count:
-            raise RefusedError(Reason.TRUNCATED, f"it sent {count} of {scheme.chunk_count} chunks")
-        trailer = Trailer.parse(await reader.read(_ROUND_TRAILER_BYTES if scheme else MAX_MESSAGE_BYTES))
-        await reader.finish()
+    def _accept(self, site: Peer, upload: Upload, trailer: Trailer, trust: Trust) -> None:
+        name = site.principal.name
         manifest = trailer.verified(site.principal, self.opening.announcement, trust)
-        if manifest.chunks != chunks.hex():
+        if manifest.chunks != upload.digest.hex():
             raise RefusedError(Reason.BAD_SIGNATURE, "the chunks are not those that it signed")
-        return Submission(trailer=trailer, sketch=sketcher.finish() if sketcher and count else None)
+        sketch = upload.sketch()
+        self._note_answer(name, None if sketch is None else manifest.staleness or 0)
+        self._submissions[name], self._tags[name] = Submission(trailer=trailer, sketch=sketch), upload.tag
+        if sketch is not None:
+            self._spools[name] = upload.spool
+
+    def _reject(self, name: str, upload: Upload, finding: Finding) -> NoReturn:
+        self._require_awaited(name, upload)
+        self._note_answer(name, None)
+        log.warning("rejected an upload: %s", finding, extra={"site": name, "round": self._round})
+        self._rejected[name] = finding
+        upload.spool.unlink(missing_ok=True)
+        raise RefusedError(finding.reason, finding.message)
+
+    def _note_answer(self, name: str, staleness: int | None) -> None:
+        self.heard(name, staleness)
+        self.answers.append((name, staleness))
+        self._seconds[name] = time.monotonic() - self._began
+        del self._uploading[name]

@@ -1,15 +1,14 @@
 """What one site may ask of the aggregator."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterator
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from reminder_runtime.aggregator.spool import read_spool, streamed
+from reminder_runtime.aggregator.spool import read_bytes
 from reminder_runtime.crypto.identity import Peer
-from reminder_runtime.protocol.frames import HEADER_BYTES
 from reminder_runtime.protocol.links import HOLD_SECONDS
-from reminder_runtime.protocol.messages import (
-    Offer,
-)
+from reminder_runtime.protocol.messages import Offer, Turn
 from reminder_runtime.protocol.reasons import Reason, RefusedError
 
 if TYPE_CHECKING:
@@ -40,26 +39,36 @@ class Desk:
         opening = aggregator.attempt.opening
         summed = aggregator.sums.latest_with(self._name, aggregator.attempt.serial)
         offer = Offer(
-            announcement=opening.announcement, invitation=opening.invitations[self._name], summed=summed
+            announcement=opening.announcement,
+            invitation=opening.invitations[self._name],
+            summed=summed,
+            is_crowded=aggregator.attempt.is_crowded,
         )
         aggregator.attempt.bytes_down += len(offer.to_bytes())
         return offer
 
-    def parcel(self, serial: int) -> AsyncIterator[bytes]:
+    def parcel(self, serial: int, start: int = 0) -> AsyncIterator[bytes]:
         attempt = self._aggregator.current(serial)
         if self._name not in attempt.opening.invitations:
             raise RefusedError(Reason.STALE, "this site is not part of this attempt")
 
-        def counted() -> Iterator[bytes]:
-            for block in read_spool(attempt.folder / "parcel"):
-                attempt.bytes_down += HEADER_BYTES + len(block)
-                yield block
+        async def pieces() -> AsyncIterator[bytes]:
+            # If a newer attempt has taken the spool's place, the site sees a truncated parcel.
+            with suppress(FileNotFoundError):
+                for piece in read_bytes(attempt.folder / "parcel", start):
+                    attempt.bytes_down += len(piece)
+                    yield piece
+                    await asyncio.sleep(0)
 
-        return streamed(counted())
+        return pieces()
 
-    async def submit(self, serial: int, upload: AsyncIterable[bytes]) -> None:
+    async def turn(self, serial: int, tag: str) -> Turn | None:
+        return await self._aggregator.current(serial).turn(self._name, tag, HOLD_SECONDS)
+
+    async def submit(self, serial: int, upload: AsyncIterable[bytes], tag: str = "", start: int = 0) -> None:
         try:
-            await self._aggregator.current(serial).receive(self._site, upload, self._aggregator.trust)
+            attempt = self._aggregator.current(serial)
+            await attempt.receive(self._site, upload, self._aggregator.trust, tag, start)
             self._aggregator.uploads[None] += 1
         except RefusedError as error:
             self._aggregator.uploads[error.finding.reason] += 1

@@ -1,39 +1,52 @@
-"""Chunks on disk, so that memory does not grow with the model or the number of sites."""
+"""Frames on disk, so that memory does not grow with the model or the number of sites."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterable, AsyncIterator, Iterator
+from itertools import chain
 from pathlib import Path
 
-from reminder_runtime.protocol.frames import HEADER_BYTES, frame
+from reminder_runtime.protocol.frames import HEADER_BYTES, framed
+
+_PIECE_BYTES = 1 << 18
 
 
 async def write_spool(path: Path, chunks: AsyncIterable[bytes]) -> None:
     with path.open("wb") as file:
         async for chunk in chunks:
-            file.write(frame(chunk))
+            file.writelines((len(chunk).to_bytes(HEADER_BYTES), chunk))
 
 
 def read_spool(path: Path) -> Iterator[bytes]:
+    """The chunks, up to END. It holds neither one nor a descriptor: a sum reads every spool at once."""
     position = 0
-    while True:
-        # Opened anew for each chunk: a sum reads every site's spool at once, and descriptors are few.
-        with path.open("rb", buffering=0) as file:
-            file.seek(position)
-            chunk = file.read(int.from_bytes(file.read(HEADER_BYTES)))
-        if not chunk:
-            return
-        position += HEADER_BYTES + len(chunk)
-        yield chunk
+
+    def next_chunk() -> bytes:
+        nonlocal position
+        file = os.open(path, os.O_RDONLY)
+        try:
+            length = int.from_bytes(os.pread(file, HEADER_BYTES, position))
+            position += HEADER_BYTES + length
+            return os.pread(file, length, position - length)
+        finally:
+            os.close(file)
+
+    return iter(next_chunk, b"")
+
+
+def read_bytes(path: Path, start: int) -> Iterator[bytes]:
+    """The frames as they lie, from byte `start` on."""
+    with path.open("rb", buffering=0) as file:
+        file.seek(start)
+        yield from iter(lambda: file.read(_PIECE_BYTES), b"")
 
 
 async def streamed(chunks: Iterator[bytes], *ending: bytes) -> AsyncIterator[bytes]:
     try:
-        for chunk in chunks:
-            yield frame(chunk)
+        async for piece in framed(chain(chunks, ending)):
+            yield piece
             # Making a chunk never waits, so let other requests in between.
             await asyncio.sleep(0)
     except FileNotFoundError:
         # A newer attempt has taken the spool's place. The reader sees a truncated message.
         return
-    for chunk in ending:
-        yield frame(chunk)

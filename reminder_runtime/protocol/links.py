@@ -20,7 +20,7 @@ class SiteLink(Protocol):
     def parcel(self, serial: int) -> AsyncIterator[bytes]: ...
 
     async def submit(self, serial: int, upload: AsyncIterable[bytes]) -> None:
-        """Frames: every chunk or none, END, and a Trailer."""
+        """Frames: every chunk or none, END, and a Trailer. It waits for the site's turn."""
 
 
 class KeyholderLink(Protocol):

@@ -165,6 +165,17 @@ class Offer(Message):
     invitation: bytes
     summed: int
     """The latest serial whose sum may have been opened with an answer from this site."""
+    is_crowded: bool = False
+    """More sites may upload than there are places, so each asks for its turn first."""
+
+
+class Turn(Message):
+    """Aggregator to one site: it may upload now."""
+
+    held: int = Field(default=0, ge=0)
+    """The bytes of this upload that have arrived."""
+    is_delivered: bool = False
+    """It has been accepted already, and only the word of that was lost."""
 
 
 class Report(Message):

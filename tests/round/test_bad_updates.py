@@ -29,6 +29,10 @@ def assert_left_out(federation, status, *reasons):
     assert relative_error(federation.model, expected) < 1e-3
 
 
+async def as_it_is(content):
+    yield content
+
+
 def tampering(change):
     """Replace a site's last upload of an update by `change(parts, earlier uploads)`."""
 
@@ -39,7 +43,7 @@ def tampering(change):
             parts = await contents(upload)
             changed = change(parts, earlier) if parts[0] != END else parts
             earlier.extend([parts] if parts[0] != END else [])
-            await submit(serial, changed if isinstance(changed, bytes) else framed(changed))
+            await submit(serial, as_it_is(changed) if isinstance(changed, bytes) else framed(changed))
 
         link.submit = tampered
 

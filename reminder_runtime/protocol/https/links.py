@@ -1,14 +1,20 @@
 """The calling side of each server's routes."""
 
+import logging
+import secrets
 from collections.abc import AsyncIterable, AsyncIterator
 
 from reminder_runtime.api.job import MAX_SITES
 from reminder_runtime.crypto.identity import Credentials, Role
+from reminder_runtime.protocol.https.backlog import Backlog
 from reminder_runtime.protocol.https.connection import Connection
-from reminder_runtime.protocol.messages import Attendance, Collection, Offer, RollCall, Weighting
-from reminder_runtime.protocol.reasons import Reason, RefusedError
+from reminder_runtime.protocol.messages import Attendance, Collection, Offer, RollCall, Turn, Weighting
+from reminder_runtime.protocol.reasons import Reason, RefusedError, UnreachableError
 from reminder_runtime.protocol.settings import Assignment
 from reminder_runtime.protocol.status import JobStatus
+from reminder_runtime.protocol.waiting import Backoff
+
+log = logging.getLogger(__name__)
 
 _COLLECTION_BYTES = MAX_SITES * (1 << 18)
 
@@ -18,16 +24,60 @@ class RemoteAggregator(Connection):
 
     def __init__(self, endpoint: str, job: str, credentials: Credentials) -> None:
         super().__init__(endpoint, Role.AGGREGATOR, job, credentials)
+        self._is_crowded = True
 
     async def offer(self, after: int) -> Offer | None:
         content = await self.call("GET", f"/v1/offer?after={after}")
-        return Offer.parse(content) if content else None
+        if not content:
+            return None
+        offer = Offer.parse(content)
+        self._is_crowded = offer.is_crowded
+        return offer
 
-    def parcel(self, serial: int) -> AsyncIterator[bytes]:
-        return self.stream("GET", f"/v1/attempts/{serial}/parcel")
+    async def parcel(self, serial: int) -> AsyncIterator[bytes]:
+        """After a broken link it goes on from the last byte that came."""
+        start, backoff = 0, Backoff()
+        while True:
+            try:
+                async for piece in self.stream("GET", f"/v1/attempts/{serial}/parcel?start={start}"):
+                    start += len(piece)
+                    backoff.reset()
+                    yield piece
+            except UnreachableError as error:
+                if not start:
+                    raise
+                log.warning("%s; the download will go on from byte %d", error, start)
+                await backoff.sleep()
+            else:
+                return
 
     async def submit(self, serial: int, upload: AsyncIterable[bytes]) -> None:
-        await self.call("POST", f"/v1/attempts/{serial}/submissions", upload)
+        """After a broken link it goes on from the last byte that the aggregator holds."""
+        backlog, tag, backoff = Backlog(upload), secrets.token_hex(16), Backoff()
+        turn = await self._turn(serial, tag) if self._is_crowded else Turn()
+        while not turn.is_delivered:
+            path = f"/v1/attempts/{serial}/submissions?tag={tag}&start={turn.held}"
+            try:
+                await self.call("POST", path, backlog.since(turn.held))
+            except UnreachableError as error:
+                await backoff.sleep()
+                earlier, turn = turn, await self._turn(serial, tag)
+                if not turn.is_delivered and not backlog.reaches(turn.held):
+                    raise
+                log.info("%s; the upload goes on from byte %d", error, turn.held)
+                if turn.held > earlier.held:
+                    backoff.reset()
+            else:
+                return
+
+    async def _turn(self, serial: int, tag: str) -> Turn:
+        backoff = Backoff()
+        while True:
+            try:
+                if content := await self.call("POST", f"/v1/attempts/{serial}/turns?tag={tag}"):
+                    return Turn.parse(content)
+            except UnreachableError:
+                await backoff.sleep()
 
     async def roll_call(self, call: RollCall) -> Attendance:
         return Attendance.parse(await self.call("POST", "/v1/roll-call", call.to_bytes()))
