@@ -65,6 +65,7 @@ def test_the_deadline_closes_a_round_that_a_site_never_answers(tmp_path):
 def test_a_lost_quorum_shows_until_the_site_is_back(tmp_path, monkeypatch):
     monkeypatch.setattr(presence, "SILENCE_SECONDS", 1.5)
     monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.3)
+    monkeypatch.setattr("reminder_runtime.aggregator.desk.HOLD_SECONDS", 0.3)
 
     async def run():
         async with Federation(tmp_path, UPDATES[:3], 14, rounds=4, timeout="1h").session() as federation:
