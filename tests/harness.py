@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
 import numpy as np
+import safetensors.numpy
 
 from reminder_runtime.aggregator.app import build_app
 from reminder_runtime.aggregator.service import Aggregator
@@ -83,7 +84,7 @@ class FlatModel:
         return Averaging(weights.size)
 
     def export(self, plan, weights):
-        return {"model.safetensors": weights.to_bytes()}
+        return {"model.safetensors": safetensors.numpy.save(weights.tensors())}
 
 
 class FixedUpdate:
@@ -111,7 +112,7 @@ class FixedUpdate:
         self.parameters = weights.parameters
 
     def weights(self):
-        return Weights.of(self.parameters)
+        return Weights.of(self.parameters.copy())
 
     def train(self, rows):
         self.trainings += 1

@@ -64,5 +64,5 @@ class Pending:
             return None
         with safetensors.safe_open(path, "numpy") as file:
             origin = Origin.model_validate_json(file.metadata()["origin"])
-        tensors = safetensors.numpy.load_file(path)
+            tensors = file.get_tensors()
         return cls(origin, Update(tensors["update"], origin.noise, origin.owed), from_tensors(tensors))

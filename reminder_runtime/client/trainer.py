@@ -107,7 +107,7 @@ class Trainer(LocalTraining):
 
         if self._account is None:
             return measured(ExactRelease(), 0)
-        model = hashlib.sha256(_digest(plan).encode() + weights.to_bytes()).hexdigest()
+        model = _digest({"plan": plan, "weights": weights.digest})
         result = self._account.evaluation(
             model, training.rounds, lambda paid: measured(paid, paid.deviation).model_dump_json(), final=final
         )

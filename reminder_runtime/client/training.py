@@ -22,7 +22,7 @@ from reminder_runtime.privacy.updates import MECHANISMS, SENSITIVITY, correlatio
 from reminder_runtime.tasks import sgd
 from reminder_runtime.tasks.interface import Document, Learner, OnePass, OwnLoop, Schedule, SiteTask, Tuning
 from reminder_runtime.tasks.weights import Weights
-from reminder_runtime.vectors import Mask, Vector
+from reminder_runtime.vectors import Mask, Vector, joined
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,12 @@ class _Lesson:
         return ALGORITHMS[self.training.algorithm.name].batch_size(self.training)
 
     def change(self) -> Vector:
-        return self.learner.weights().flat() - self.weights.flat()
+        """Made in the learner's copy, as a site may have room for no other."""
+        before, after = self.weights, self.learner.weights()
+        moved = np.subtract(after.parameters, before.parameters, out=after.parameters)
+        return joined(
+            moved, np.concatenate([after.buffers - before.buffers, after.variances - before.variances])
+        )
 
 
 class LocalTraining:
@@ -209,6 +214,5 @@ class LocalTraining:
 
 def _padded(change: Vector, weights: Weights) -> Vector:
     """Buffers and variances get no noise, so their change must stay here."""
-    vector = np.zeros(weights.size, weights.parameters.dtype)
-    vector[: len(change)] = change
-    return vector
+    kind = weights.parameters.dtype
+    return joined(change.astype(kind, copy=False), np.zeros(weights.size - len(change), kind))

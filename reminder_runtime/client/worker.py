@@ -15,7 +15,6 @@ from reminder_runtime.client.trainer import Trainer
 from reminder_runtime.compression.sender import Sender, without_spent_error
 from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.interface import Scheme
-from reminder_runtime.crypto.signing import digest
 from reminder_runtime.errors import BudgetExhaustedError, InputError, TaskError
 from reminder_runtime.memories import Memories
 from reminder_runtime.protocol.messages import Announcement, Report, Step
@@ -35,6 +34,12 @@ class Request:
     announcement: Announcement
     parcel: Parcel
     summed: int
+
+    @property
+    def weights(self) -> Weights:
+        if self.parcel.model is None:
+            raise FindingError(Reason.MALFORMED, "the keyholder sent no model")
+        return self.parcel.model
 
 
 @dataclass(frozen=True)
@@ -59,21 +64,16 @@ class Worker:
         self._home = home
         self._folder = home / "jobs" / uid
         self._trainer: Trainer | None = None
-        self._pending = Pending.load(self._folder / "pending")
+        self._pending: Pending | None = None
+        self.noise: float | None = None
+        self.correlation: float | None = None
+        """Both are of the latest update."""
+        self._hold(Pending.load(self._folder / "pending"))
 
     @property
     def folder(self) -> Path:
         """What the site keeps of this job."""
         return self._folder
-
-    @property
-    def correlation(self) -> float | None:
-        pending = self._pending if self._site.policy.export_correlation else None
-        return pending.update.correlation if pending else None
-
-    @property
-    def noise(self) -> float | None:
-        return (self._pending.update.noise or None) if self._pending else None
 
     def respond(self, request: Request) -> Response:
         """Do the work, or say why not."""
@@ -114,7 +114,7 @@ class Worker:
 
     def _train(self, trainer: Trainer, request: Request) -> Response:
         announcement, parcel = request.announcement, request.parcel
-        weights = Weights.from_bytes(parcel.model)
+        weights = request.weights
         evaluation = self._evaluate(trainer, request, weights)
         sender = Sender(parcel.brief.spec.training.compression, parcel.guidance, len(weights.parameters))
         scheme = scheme_for(
@@ -160,12 +160,14 @@ class Worker:
     def _update(
         self, trainer: Trainer, request: Request, weights: Weights, trainable: Mask | None
     ) -> Pending:
-        announcement, brief, model = request.announcement, request.parcel.brief, digest(request.parcel.model)
+        announcement, brief = request.announcement, request.parcel.brief
         if not (
             self._pending and self._pending.serves(announcement, request.summed, brief.spec.max_staleness)
         ):
             if self._pending and (last := self._pending.origin).serial <= request.summed:
                 trainer.memories = without_spent_error(trainer.memories, last.round, last.serial)
+            # It is as large as the model, and of no more use.
+            self._pending = None
             trainer.expect_share(brief.share)
             guidance = request.parcel.guidance
             update = trainer.train(
@@ -179,19 +181,26 @@ class Worker:
             )
             origin = Origin(
                 round=announcement.round,
-                model=model,
+                model=weights.digest,
                 serial=announcement.serial,
                 noise=update.noise,
                 owed=update.owed,
             )
-            self._pending = Pending(origin, update, dict(trainer.memories))
+            self._hold(pending := Pending(origin, update, dict(trainer.memories)))
             # An update without noise costs nothing to make again, and should not lie about on disk.
             if update.noise or trainer.memories:
-                self._pending.save(self._folder / "pending")
+                pending.save(self._folder / "pending")
+            return pending
         return self._pending
 
+    def _hold(self, pending: Pending | None) -> None:
+        self._pending = pending
+        if pending:
+            self.noise = pending.update.noise or None
+            self.correlation = pending.update.correlation if self._site.policy.export_correlation else None
+
     def _check(self, trainer: Trainer, request: Request) -> Response:
-        brief, weights = request.parcel.brief, Weights.from_bytes(request.parcel.model)
+        brief, weights = request.parcel.brief, request.weights
         if brief.window and brief.window.since is not None:
             # Joining anew reads the data again.
             self._trainer = None
@@ -205,13 +214,11 @@ class Worker:
     def _finish(self, trainer: Trainer, request: Request) -> Response:
         """A failed job ends without a model."""
         try:
-            model = request.parcel.model
-            if model:
-                trainer.keep_models(
-                    request.parcel.brief.plan or {}, Weights.from_bytes(model), request.parcel.brief.spec
-                )
-            evaluation = self._evaluate(trainer, request, Weights.from_bytes(model)) if model else None
-            return Response(Report(evaluation=evaluation))
+            brief, model = request.parcel.brief, request.parcel.model
+            if model is None:
+                return Response(Report())
+            trainer.keep_models(brief.plan or {}, model, brief.spec)
+            return Response(Report(evaluation=self._evaluate(trainer, request, model)))
         finally:
             trainer.close()
             (self._folder / "pending").unlink(missing_ok=True)

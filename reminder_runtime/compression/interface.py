@@ -8,14 +8,12 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from reminder_runtime.api.compression import Compression
 from reminder_runtime.crypto.randomness import Source
 from reminder_runtime.crypto.schemes.packing import FLOATS, Packing
 from reminder_runtime.memories import Memory
 from reminder_runtime.tasks.weights import Shapes
-from reminder_runtime.vectors import Mask, Vector
+from reminder_runtime.vectors import Mask, Vector, joined
 
 _DEFAULT_RATIO = 0.1
 
@@ -71,10 +69,6 @@ class Compressor:
 
     def lift_update(self, sent: Vector) -> Vector:
         return joined(self.lift(sent[: self.size]), sent[self.size :])
-
-
-def joined(head: Vector, tail: Vector) -> Vector:
-    return np.concatenate([head, tail]) if len(tail) else head
 
 
 def kept_count(settings: Compression, parameters: int) -> int:

@@ -10,10 +10,9 @@ import numpy as np
 
 from reminder_runtime.api.compression import Compression
 from reminder_runtime.compression import KINDS, OWNER
-from reminder_runtime.compression.interface import joined
 from reminder_runtime.crypto import randomness
 from reminder_runtime.memories import Memories, Memory, unpacked
-from reminder_runtime.vectors import Vector, norm
+from reminder_runtime.vectors import Vector, joined, norm
 
 # In lengths of the new update. One odd round, or a wish that no other site shares, must not pile up until
 # the site looks like an attacker.

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from reminder_runtime.crypto.identity import Credentials, UntrustedError
 
+TAG_BYTES = 16
 _SUITE = hpke.Suite(hpke.KEM.P256, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
 
 
@@ -35,7 +36,13 @@ class BlockCipher:
         return self._cipher.encrypt(index.to_bytes(12), block, None)
 
     def open(self, index: int, block: bytes) -> bytes:
+        content = bytearray(len(block))
+        return bytes(content[: self.open_into(index, block, memoryview(content))])
+
+    def open_into(self, index: int, block: bytes, room: memoryview) -> int:
+        """Fill the start of `room`, and say how far."""
         try:
-            return self._cipher.decrypt(index.to_bytes(12), block, None)
+            place = room[: max(len(block) - TAG_BYTES, 0)]
+            return self._cipher.decrypt_into(index.to_bytes(12), block, None, place)
         except InvalidTag:
             raise UntrustedError("a sealed block was altered") from None

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -38,6 +38,7 @@ from reminder_runtime.storage import write_atomically
 PATIENCE_SECONDS = 60.0
 # The first question also loads each site's data, which a short roundTimeout does not allow for.
 _LEAST_SURVEY_SECONDS = 600
+_BATCH_BYTES = 1 << 20
 
 
 class Convener:
@@ -78,11 +79,21 @@ class Convener:
     def scheme(self, size: int, *, capacity: int, whole: bool) -> Scheme:
         return scheme_for(self.assignment.spec.privacy.encryption, size, capacity=capacity, whole=whole)
 
-    async def weighted_sum(self, serial: int, shares: dict[str, float], scheme: Scheme) -> list[bytes]:
+    async def weighted_sum(self, serial: int, shares: dict[str, float], scheme: Scheme) -> Iterator[bytes]:
         reader = FrameReader(self.link.weighted_sum(serial, Weighting(weights=shares)))
-        chunks = [chunk async for chunk in reader.until_end(scheme.chunk_limit, scheme.chunk_count)]
-        await reader.finish()
-        return chunks
+        chunks, loop = reader.until_end(scheme.chunk_limit, scheme.chunk_count), asyncio.get_running_loop()
+
+        async def batch() -> list[bytes]:
+            """Several chunks, as each change of thread takes time."""
+            taken: list[bytes] = []
+            async for chunk in chunks:
+                taken.append(chunk)
+                if len(taken) * len(chunk) >= _BATCH_BYTES:
+                    return taken
+            await reader.finish()
+            return taken
+
+        return chain.from_iterable(iter(lambda: asyncio.run_coroutine_threadsafe(batch(), loop).result(), []))
 
     async def convene(self, agenda: Agenda) -> Replies:
         online = await self._gather(agenda)
@@ -94,14 +105,15 @@ class Convener:
             self._board.show(phase, activity)
 
         parcel = agenda.parcel.seal()
-        announcement = self._announcement(agenda, sum(map(len, parcel.blocks)), parcel.digest)
+        announcement = self._announcement(agenda, parcel.length, parcel.digest)
         signed = announcement.signed_by(self._credentials.identity)
         invitations = {
             name: seal(parcel.key, site.key, seal_context("parcel", signed, name))
             for name, site in sites.items()
         }
         opening = Opening(announcement=signed, invitations=invitations, buffer=call.buffer)
-        await self.link.announce(framed([opening.to_bytes(), agenda.evaluation_key, *parcel.blocks, END]))
+        head = [opening.to_bytes(), agenda.evaluation_key]
+        await self.link.announce(framed(chain(head, parcel.blocks, [END])))
 
         references = {
             name: await self.link.sketch(announcement.serial, framed(chain(chunks, [END])))

@@ -75,7 +75,7 @@ class Journal:
 
     async def measure(self, window: Window, phase: Phase) -> Replies:
         """Have the sites evaluate the present model, and not train."""
-        state, model = self.state, self.store.current.weights.to_bytes()
+        state, model = self.state, self.store.current.weights
         parcel = Parcel(Brief(spec=self.spec, plan=state.plan, window=window), model=model)
         agenda = Agenda(
             Step.CHECK, state.status.round, parcel, barred=state.barred(self.spec.defense), phase=phase

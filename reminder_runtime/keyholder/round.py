@@ -1,7 +1,6 @@
 """The round. Every scheme, rule, task and transport goes through `Round.play`."""
 
 import asyncio
-import math
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -117,7 +116,7 @@ class Round:
         model = self._stepper.step(
             self._start.weights, step, self._scheme.sum_error * screening.unit, len(shares)
         )
-        if not math.isfinite(norm(model.flat())):
+        if not model.is_finite():
             raise VoidError(Reason.NOT_FINITE, "the new model overflows; lower training.learningRate")
         checkpoint = self._next(self._receiver.published(model), mean, screening, evidence, verdict, weights)
         watch.lap("step")
@@ -128,10 +127,7 @@ class Round:
     async def _collect_updates(self) -> Screening:
         """Ask for updates under a fresh key; again, with a new unit, if most were out of range."""
         start, scheme, unit = self._start, self._scheme, self._curator.unit(self._start.state.unit)
-        brief, model = (
-            Brief(spec=self._spec, plan=start.state.plan, clip=self._clip, share=self._rota.share),
-            start.weights.to_bytes(),
-        )
+        brief = Brief(spec=self._spec, plan=start.state.plan, clip=self._clip, share=self._rota.share)
         guidance = packed({**self._optimizer.guidance, **self._receiver.guidance})
         references, (low, high) = self._references(), scheme.norm_range
         for rescalings in range(_MOST_RESCALINGS + 1):
@@ -139,13 +135,13 @@ class Round:
             agenda = Agenda(
                 Step.TRAIN,
                 self._number,
-                Parcel(brief, opener.public_key, model, guidance),
+                Parcel(brief, opener.public_key, start.weights, guidance),
                 self._receiver.size,
                 self._capacity,
                 unit,
                 opener.evaluation_key,
                 self._whole,
-                {name: scheme.encrypt(opener.public_key, vector) for name, vector in references.items()},
+                {name: scheme.encrypt(opener.public_key, *known) for name, known in references.items()},
                 self._barred,
                 rota=self._rota,
             )
@@ -159,8 +155,8 @@ class Round:
                 break
         return screening
 
-    def _references(self) -> dict[str, Vector]:
-        """The only vectors that cross rounds are ones that the keyholder already knows."""
+    def _references(self) -> dict[str, tuple[Vector, float]]:
+        """The only vectors that cross rounds are ones that the keyholder already knows. Each has its norm."""
         start, known = self._start, {}
         if self._rule.uses_last_step and self._last_step is not None:
             known["step"] = self._last_step
@@ -168,7 +164,7 @@ class Round:
             known["descent"] = self._receiver.project(
                 self._yardstick.descent(start.weights, self._stepper.size)
             )
-        return {name: vector / length for name, vector in known.items() if (length := _usable(norm(vector)))}
+        return {name: (vector, length) for name, vector in known.items() if (length := _usable(norm(vector)))}
 
     def _evidence(self, screening: Screening) -> Evidence:
         start, sketches = self._start, screening.open_sketches()
@@ -251,7 +247,7 @@ class Round:
             "has_converged": self._stepper.has_converged(self._start.weights, model),
         }
         heading = self._optimizer.heading(self._start.last_step, mean)
-        last_step = heading.astype(model.parameters.dtype) if self._rule.uses_last_step else None
+        last_step = heading.astype(model.parameters.dtype, copy=False) if self._rule.uses_last_step else None
         memories = {settings.rule: verdict.memory, **self._optimizer.memories, **self._receiver.memories}
         return Checkpoint(state.model_copy(update=changes), model, memories, last_step)
 

@@ -1,5 +1,6 @@
 """From one attempt's sketches to the weights that the aggregator is asked for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,7 +62,7 @@ class Screening:
         count = f"{np.count_nonzero(weights)} updates passed screening, and minContributors is {fewest}"
         raise VoidError(Reason.TOO_FEW_CONTRIBUTORS, f"{count}. {describe(self.replies.findings)}")
 
-    def open_mean(self, chunks: list[bytes], evidence: Evidence, weights: Vector) -> Vector:
+    def open_mean(self, chunks: Iterable[bytes], evidence: Evidence, weights: Vector) -> Vector:
         shares = zip(evidence.sites, weights, strict=True)
         terms = [Term(self.replies.sketches[name], float(share)) for name, share in shares if share]
         try:

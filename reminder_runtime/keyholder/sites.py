@@ -56,7 +56,8 @@ class Sites(Protocol):
 
     async def convene(self, agenda: Agenda) -> Replies: ...
 
-    async def weighted_sum(self, serial: int, shares: dict[str, float], scheme: Scheme) -> list[bytes]: ...
+    async def weighted_sum(self, serial: int, shares: dict[str, float], scheme: Scheme) -> Iterable[bytes]:
+        """To be read in another thread, so that chunks are opened while later ones are being added up."""
 
     def retire_updates(self) -> None:
         """Have the sites train anew for the next attempt, rather than send the same updates."""

@@ -39,16 +39,16 @@ class Store:
         write_tail(self._folder / LEDGER_FILE, checkpoint.state.ledger)
         self.current = checkpoint
         race = checkpoint.state.course.race
-        for path in (self._folder / _KEPT).glob("*.safetensors"):
+        for path in (self._folder / _KEPT).glob("*.weights"):
             if race is None or path.stem != race.kept.digest:
                 path.unlink()
 
     def keep(self, name: str) -> None:
         """Put the present model aside, under its digest. It stays while the checkpoint names it."""
-        write_atomically(self._folder / _KEPT / f"{name}.safetensors", self.current.weights.to_bytes())
+        write_atomically(self._folder / _KEPT / f"{name}.weights", self.current.weights.to_bytes())
 
     def kept(self, name: str) -> Weights:
-        path = self._folder / _KEPT / f"{name}.safetensors"
+        path = self._folder / _KEPT / f"{name}.weights"
         if not path.is_file() or digest(content := path.read_bytes()) != name:
             raise InputError(f"{path}, the best model so far, is missing or damaged; restore it")
         return Weights.from_bytes(content)

@@ -4,7 +4,6 @@ import asyncio
 import math
 
 from reminder_runtime.audit.ledger import Event
-from reminder_runtime.crypto.signing import digest
 from reminder_runtime.keyholder.board import with_review
 from reminder_runtime.keyholder.checkpoint import Checkpoint
 from reminder_runtime.keyholder.journal import Journal, digests
@@ -57,7 +56,7 @@ class Survey:
         warnings = Forecast.of(spec, len(rows), len(weights.parameters)).warnings(sum(rows) * share)
         event = Event(
             kind="planned",
-            model=digest(weights.to_bytes()),
+            model=weights.digest,
             excluded=excluded,
             files=digests(review.files),
             source=digests(start.files) or None,

@@ -9,7 +9,6 @@ from dataclasses import replace
 from reminder_runtime.api.defense import Validation
 from reminder_runtime.audit.ledger import Attempt, Event
 from reminder_runtime.compression.receiver import SENT_TENSORS
-from reminder_runtime.crypto.signing import digest
 from reminder_runtime.defense.reputation import quarantined
 from reminder_runtime.keyholder import stopping
 from reminder_runtime.keyholder.board import with_note, with_round
@@ -88,9 +87,7 @@ class Training:
         checkpoint = await asyncio.to_thread(self._raced, checkpoint, outcome.replies, outcome.shares)
         standings = checkpoint.state.standings
         self._board.note_standings(standings, quarantined(standings, spec.defense))
-        event = Event(
-            kind="round", round=record, model=digest(checkpoint.weights.to_bytes()), attempt=journal.attempt
-        )
+        event = Event(kind="round", round=record, model=checkpoint.weights.digest, attempt=journal.attempt)
         await journal.commit(with_round(self._board.status, record, outcome), event, checkpoint)
         log.info(
             "round %d: accepted %d, rejected %d", record.round, len(record.accepted), len(record.rejected)
@@ -119,7 +116,7 @@ class Training:
         """The one that the sites are given. After a restoration it is older than the last round."""
         status, weights = self._journal.state.status, self._journal.store.current.weights
         round = status.round if status.restored_round is None else status.restored_round
-        return Candidate(round=round, digest=digest(weights.to_bytes()))
+        return Candidate(round=round, digest=weights.digest)
 
     def _raced(self, following: Checkpoint, replies: Replies, judges: Collection[str]) -> Checkpoint:
         """`following`, once the sites' scores of the present model are entered for early stopping."""

@@ -8,7 +8,7 @@ from reminder_runtime.optimization import schedule
 from reminder_runtime.optimization.algorithms import ALGORITHMS
 from reminder_runtime.optimization.servers import SERVERS
 from reminder_runtime.tasks.weights import Weights
-from reminder_runtime.vectors import Vector
+from reminder_runtime.vectors import Vector, joined
 
 
 class Optimizer:
@@ -46,8 +46,10 @@ class Optimizer:
         )
         memories: Memories = {server: kept, algorithm: guidance}
         self.memories = {owner: memory for owner, memory in memories.items() if memory}
-        return np.concatenate([step, rest])
+        return joined(step, rest)
 
     def heading(self, before: Vector | None, mean: Vector) -> Vector:
         """The moving average of the means that the model follows. For plain FedAvg, the mean."""
+        if not self.inertia:
+            return mean
         return (1 - self.inertia) * mean + (0 if before is None else self.inertia * before)

@@ -107,7 +107,8 @@ class SimulatedSites:
         self._pending = None
 
     def _updates(self, agenda: Agenda) -> dict[str, Update]:
-        self._follow(Weights.from_bytes(agenda.parcel.model))
+        assert agenda.parcel.model
+        self._follow(agenda.parcel.model)
         settings, parameters = self.assignment.spec.training.compression, len(self._model.parameters)
         self._sender = Sender(settings, agenda.parcel.guidance, parameters, self._rounding)
         call = agenda.call([name for name in self.assignment.sites if name not in agenda.barred])

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from reminder_runtime.api.job import JobSpec
-from reminder_runtime.crypto.signing import digest
 from reminder_runtime.keyholder import stopping
 from reminder_runtime.keyholder.course import Candidate, Race
 from reminder_runtime.keyholder.replies import Replies
@@ -45,7 +44,7 @@ class Referee:
             name: Report(evaluation=self._evaluate(self._population.members[name], weights).model_dump())
             for name in judges
         }
-        model = Candidate(round=round, digest=digest(weights.to_bytes()))
+        model = Candidate(round=round, digest=weights.digest)
         self._race = stopping.after_replies(self._race, model, Replies(0, 0, 0, 0, reports), judges, settings)
         if self._race and self._race.kept == model:
             self._kept = weights

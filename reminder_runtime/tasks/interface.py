@@ -131,7 +131,8 @@ class Learner(Protocol):
 
     def load(self, weights: Weights) -> None: ...
 
-    def weights(self) -> Weights: ...
+    def weights(self) -> Weights:
+        """The parameters are a copy, which the caller may overwrite."""
 
     def gradient(self, rows: Indices, clip: float | None) -> Vector:
         """The sum of the rows' gradients, each first scaled down to norm `clip`. `rows` may be empty."""

@@ -57,7 +57,7 @@ class Logistic:
         self.w, self.buffer = weights.parameters.copy(), weights.buffers.copy()
 
     def weights(self):
-        return Weights(self.w, self.buffer, 1 + self.buffer**2)
+        return Weights(self.w.copy(), self.buffer, 1 + self.buffer**2)
 
     def chances(self, rows):
         return 0.5 + 0.5 * np.tanh(self.x[rows] @ self.w / 2)

@@ -92,11 +92,11 @@ def test_half_precision_neither_overflows_nor_flushes_and_restores_the_same_byte
     extremes = [65504, 65520, -1e30, 1e-7, -1e-30, 0, -0.0]
     exact = np.concatenate([extremes, np.random.default_rng(0).standard_normal(9000)]).astype(dtype)
     np.testing.assert_allclose(rounded(exact), exact, rtol=2**-11)
-    model = Weights(rounded(exact), exact[:5], exact[:1], b"odd").to_bytes()
-    assert restored(shortened(model)) == model
+    model = Weights(rounded(exact), exact[:5], exact[:1], b"odd")
+    assert restored(shortened(model)).to_bytes() == model.to_bytes()
     assert len(shortened(model)) < 2.1 * len(exact)
-    unrounded = Weights.of(exact).to_bytes()
-    assert restored(shortened(unrounded)) == unrounded
-    assert len(shortened(unrounded)) < len(unrounded) + 500
+    unrounded = Weights.of(exact)
+    assert restored(shortened(unrounded)).to_bytes() == unrounded.to_bytes()
+    assert len(shortened(unrounded)) < exact.nbytes + 500
     with pytest.raises(ValueError, match="half precision"):
-        restored(model)
+        restored(model.to_bytes())

@@ -35,7 +35,7 @@ class OneSite:
     def ask(self, step, round=1):
         self.serial += 1
         site = EdgeClientSpec(datasets=[self.dataset], policy={"allowCustomCode": True})
-        parcel = Parcel(Brief(spec=self.spec, plan=self.population.plan), model=self.weights.to_bytes())
+        parcel = Parcel(Brief(spec=self.spec, plan=self.population.plan), model=self.weights)
         announcement = Announcement.model_construct(
             step=step, round=round, serial=self.serial, retired=0, unit=1e-30, model=parcel.model_digest
         )

@@ -35,7 +35,7 @@ class Blank:
         self.parameters = weights.parameters
 
     def weights(self):
-        return Weights.of(self.parameters)
+        return Weights.of(self.parameters.copy())
 
     def gradient(self, rows, clip):
         return np.zeros(1)

@@ -59,5 +59,5 @@ class Caller:
             parcel_bytes=0,
             parcel_digest="0" * 64,
         )
-        parcel = Parcel(Brief(spec=self.spec, **brief), model=weights.to_bytes() if weights else b"")
+        parcel = Parcel(Brief(spec=self.spec, **brief), model=weights)
         return self.worker.respond(Request(announcement, parcel, summed=self.serial - 1))

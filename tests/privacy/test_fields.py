@@ -211,7 +211,8 @@ def test_no_site_hears_of_another_or_tells_its_correlation(tmp_path, monkeypatch
 
     def overheard(worker, request):
         response = respond(worker, request)
-        parts = request.parcel.brief.to_bytes(), request.parcel.model, response.report.to_bytes()
+        model = request.parcel.model.to_bytes() if request.parcel.model else b""
+        parts = request.parcel.brief.to_bytes(), model, response.report.to_bytes()
         traffic[worker._home.name] += b"".join(parts)
         reports.append(response.report.to_bytes())
         return response

@@ -29,7 +29,7 @@ def test_an_excluded_site_hears_only_of_the_end_even_after_a_restart(tmp_path, m
         federation = Federation(tmp_path, similar_updates(4, 50), 50, rounds=rounds, encryption="none")
         assert federation.run().phase == Phase.SUCCEEDED
 
-    assert heard == [(Step.SURVEY, b""), (Step.FINISH, b""), (Step.FINISH, b"")]
+    assert heard == [(Step.SURVEY, None), (Step.FINISH, None), (Step.FINISH, None)]
     assert federation.events[1].excluded["site-3"].message == "it is sparse"
     assert [record.rejected for record in federation.rounds] == [{"site-3": Reason.LOW_QUALITY}] * 2
     summary = json.loads((federation.out / "summary.json").read_text())

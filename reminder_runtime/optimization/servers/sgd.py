@@ -24,4 +24,5 @@ class Sgd:
 
     def step(self, mean: Vector, memory: Memory) -> tuple[Vector, Memory]:
         """What to add to the parameters, and what to keep."""
-        return (self.settings.learning_rate or 1.0) * mean, {}
+        rate = self.settings.learning_rate
+        return (rate * mean if rate else mean), {}

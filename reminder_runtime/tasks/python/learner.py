@@ -58,7 +58,7 @@ class TorchLearner:
         self.local_size = sum(parameter.numel() for parameter in local)
         self._first_local = self.local()
         self._float = self._parameters[0].dtype
-        self._loaded = layout.pack(state)
+        self._keep_state(first := layout.pack(state))
         self._objective = Objective(task, self._model)
         self._gradients = Gradients(self._objective, self._parameters, layout.dtype)
         self._training: bool | None = None
@@ -67,7 +67,7 @@ class TorchLearner:
             self._set_mode(training=True)
             with unchanged(self._model, level):
                 self._objective.study(self._sample())
-            self.load(self._loaded)
+            self.load(first)
             self.load_local({})
 
     def tuning(self, schedule: Schedule) -> Tuning:
@@ -80,7 +80,12 @@ class TorchLearner:
         state = state_of(self._model)
         for name, tensor in self._layout.unpack(weights).items():
             state[name].detach().copy_(tensor)
-        self._loaded = weights
+        self._keep_state(weights)
+
+    def _keep_state(self, weights: Weights) -> None:
+        """Copies of all but the parameters, so that the download that they are views of can be freed."""
+        buffers, variances = weights.buffers.copy(), weights.variances.copy()
+        self._loaded = Weights(buffers[:0], buffers, variances, weights.fixed)
 
     def weights(self) -> Weights:
         weights = self._layout.pack(state_of(self._model), self._loaded.fixed)

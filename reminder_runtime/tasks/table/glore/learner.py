@@ -35,7 +35,7 @@ class GloreLearner:
         self._coefficients = weights.parameters
 
     def weights(self) -> Weights:
-        return Weights.of(self._coefficients)
+        return Weights.of(self._coefficients.copy())
 
     def files(self) -> Mapping[str, bytes]:
         network = Network(self._plan)
