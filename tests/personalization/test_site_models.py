@@ -37,7 +37,13 @@ class OneSite:
         site = EdgeClientSpec(datasets=[self.dataset], policy={"allowCustomCode": True})
         parcel = Parcel(Brief(spec=self.spec, plan=self.population.plan), model=self.weights)
         announcement = Announcement.model_construct(
-            step=step, round=round, serial=self.serial, retired=0, unit=1e-30, model=parcel.model_digest
+            step=step,
+            round=round,
+            serial=self.serial,
+            retired=0,
+            unit=1e-30,
+            size=self.weights.size,
+            model=parcel.model_digest,
         )
         return Worker(site, "uid", self.folder).respond(Request(announcement, parcel, 0)).report
 
