@@ -152,8 +152,8 @@ class Differential(Model):
 
 
 class Privacy(Model):
-    encryption: Literal["ckks", "none"] = "ckks"
-    """How updates are hidden from the two servers."""
+    encryption: Literal["ckks", "masking", "none"] = "ckks"
+    """How updates are hidden from the two servers. masking is cheaper, for 65,536 parameters or more."""
     min_contributors: int = Field(default=3, ge=1, le=MAX_SITES)
     """The fewest sites that one opened sum may stand for."""
     differential: Differential = Differential()
@@ -196,6 +196,14 @@ class JobSpec(ParticipationRules):
     )
     def _krum_may_choose_one(self) -> bool:
         return self.defense.rule != "krum" or self.privacy.min_contributors == 1
+
+    # A table model's size is known only after a survey, which spends privacy budget.
+    @rule(
+        "!has(self.task.table) || self.?privacy.?encryption.orValue('ckks') != 'masking'",
+        "encryption: masking is for a python task's large model; a table task needs encryption: ckks",
+    )
+    def _masked_models_are_large(self) -> bool:
+        return self.task.table is None or self.privacy.encryption != "masking"
 
     @rule(
         "!self.?defense.?keep.hasValue() || self.defense.keep >= self.?privacy.?minContributors.orValue(3)",

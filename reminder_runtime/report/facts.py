@@ -62,6 +62,13 @@ def _study(results: Results) -> Facts:
     }
 
 
+_ENCRYPTIONS = {
+    "ckks": "Homomorphic (CKKS)",
+    "masking": "Masking (secret sharing between the two servers)",
+    "none": "Off",
+}
+
+
 def _protections(results: Results) -> Facts:
     summary = results.summary
     privacy, differential = summary.spec.privacy, summary.spec.privacy.differential
@@ -69,7 +76,7 @@ def _protections(results: Results) -> Facts:
     adder = "each site" if differential.noised_by == "client" else "the keyholder"
     rules = [f"{rule}, in {counted(count, 'round')}" for rule, count in Counter(results.rules).items()]
     return {
-        "Encryption of updates": "Homomorphic (CKKS)" if privacy.encryption == "ckks" else "Off",
+        "Encryption of updates": _ENCRYPTIONS[privacy.encryption],
         "Differential privacy": "Off"
         if differential.level == "none"
         else f"For each {differential.level}; {differential.mechanism.capitalize()} noise added by {adder}; "

@@ -33,7 +33,7 @@ SETTINGS = {
     "clients.selection": ["importance"],
     "clients.min": [5],
     "task.table.model": ["glore", "mlp"],
-    "privacy.encryption": ["none"],
+    "privacy.encryption": ["none", "masking"],
     "privacy.differential": [{"level": "site", "noisedBy": "keyholder"}, {"level": "none"}],
     "defense": [{"rule": "median"}, {"rule": "misconduct"}, {"validation": {"path": "v"}}],
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from reminder_runtime.crypto.schemes.interface import Scheme
+from reminder_runtime.crypto.schemes.masking.scheme import MaskingScheme
 from reminder_runtime.crypto.schemes.packing import FLOATS, Packing
 from reminder_runtime.crypto.schemes.plain import SKETCH_VALUES, PlainScheme
 
@@ -13,7 +14,7 @@ def _ckks(size: int) -> Scheme:
     return CkksScheme(size)
 
 
-SCHEMES: dict[str, Callable[[int], Scheme]] = {"ckks": _ckks, "none": PlainScheme}
+SCHEMES: dict[str, Callable[[int], Scheme]] = {"ckks": _ckks, "masking": MaskingScheme, "none": PlainScheme}
 
 
 def capacity_for(sites: int) -> int:
@@ -21,10 +22,15 @@ def capacity_for(sites: int) -> int:
     return max(1 << (sites - 1).bit_length(), 8)
 
 
+def reveals_projection(name: str) -> bool:
+    """If so, the aggregator keeps its seed until it gives a sum, and asking again tells nothing new."""
+    return name == "masking"
+
+
 def scheme_for(
     name: str, size: int, *, capacity: int = 8, whole: bool = False, packing: Packing = FLOATS
 ) -> Scheme:
-    """The named scheme, for sums of up to `capacity` updates of `size` values.
+    """The named scheme, for sums of up to `capacity` updates of `size` values. InputError if it is unfit.
 
     Only "none" gives `whole` updates as sketches, or sends them in a `packing`. It reads any packing.
     """

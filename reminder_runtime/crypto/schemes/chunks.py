@@ -1,8 +1,22 @@
-"""Every scheme's check that an update has the right number of chunks."""
+"""Checks that the schemes share: an update is finite, and has the right number of values and of chunks."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from reminder_runtime.crypto.schemes.interface import MalformedError
+from reminder_runtime.vectors import Vector
+
+
+def finite(values: Vector, limit: float = math.inf) -> Vector:
+    if not -limit < float(values.min()) <= float(values.max()) < limit:
+        raise MalformedError("a value is not a finite number, or is too large to add up")
+    return values
+
+
+def require_update(update: Vector, size: int) -> None:
+    if update.shape != (size,):
+        raise ValueError(f"expected {size} parameters, got shape {update.shape}")
+    finite(update)
 
 
 class ChunkCounter:

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from reminder_runtime.crypto.schemes.chunks import ChunkCounter, numbered
+from reminder_runtime.crypto.schemes.chunks import ChunkCounter, finite, numbered, require_update
 from reminder_runtime.crypto.schemes.count_sketch import CHUNK_VALUES, CountSketch, spans
 from reminder_runtime.crypto.schemes.interface import MalformedError, Term
 from reminder_runtime.crypto.schemes.packing import FLOATS, Packing, pack_floats, unpack, unpack_floats
@@ -16,12 +16,6 @@ SKETCH_VALUES = 4096
 """A model up to this size is its own sketch."""
 LARGEST_VALUE = 1e36
 """Just short of infinity in float32, so that no weighted sum overflows, nor a chunk's sketch."""
-
-
-def _finite(values: Vector, limit: float = math.inf) -> Vector:
-    if not -limit < float(values.min()) <= float(values.max()) < limit:
-        raise MalformedError("a value is not a finite number, or is too large to add up")
-    return values
 
 
 class PlainScheme:
@@ -49,9 +43,7 @@ class PlainScheme:
 
     def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
         _require_no_key(public_key)
-        if update.shape != (self.size,):
-            raise ValueError(f"expected {self.size} parameters, got shape {update.shape}")
-        _finite(update)
+        require_update(update, self.size)
         return (self._packing.pack(update[span] / float(unit), span.start) for span in spans(self.size))
 
     def read(self, index: int, chunk: bytes) -> Vector:
@@ -71,12 +63,12 @@ class PlainOpener:
         self._scheme = scheme
 
     def open_sketch(self, sketch: bytes) -> Vector:
-        return _finite(unpack_floats(sketch, self._scheme.sketch_size)).astype(np.float64)
+        return finite(unpack_floats(sketch, self._scheme.sketch_size)).astype(np.float64)
 
     def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
         total: Vector = np.empty(self._scheme.size, np.float32)
         for index, chunk in numbered(chunks, self._scheme.chunk_count):
-            values = _finite(self._scheme.read(index, chunk), 2 * LARGEST_VALUE)
+            values = finite(self._scheme.read(index, chunk), 2 * LARGEST_VALUE)
             start = index * CHUNK_VALUES
             if values.itemsize > total.itemsize:
                 narrow, total = total[:start], np.empty(self._scheme.size, values.dtype)
@@ -94,7 +86,7 @@ class PlainSketcher:
 
     def add(self, chunk: bytes) -> None:
         index = self._counter.next_index()
-        values = _finite(self._scheme.read(index, chunk), LARGEST_VALUE)
+        values = finite(self._scheme.read(index, chunk), LARGEST_VALUE)
         if self._projection:
             self._sketch += self._projection.project(index, values)
         else:

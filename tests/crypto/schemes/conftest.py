@@ -3,12 +3,14 @@ import pytest
 
 from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
+from reminder_runtime.crypto.schemes.interface import Term
 
 
 class Round:
     """All three roles of one round."""
 
     def __init__(self, name, size):
+        self.name = name
         self.scheme = scheme_for(name, size)
         self.opener = self.scheme.opener()
         self.evaluator = self.scheme.evaluator(self.opener.evaluation_key, randomness.seed())
@@ -25,8 +27,14 @@ class Round:
     def sketch(self, chunks, evaluator=None):
         return self.opener.open_sketch(self.sealed_sketch(chunks, evaluator))
 
+    def terms(self, updates, weights):
+        """The other schemes read none, and their sketches take long."""
+        return list(map(Term, map(self.sealed_sketch, updates), weights)) if self.name == "masking" else []
+
     def sum(self, updates, weights):
-        return self.opener.open_sum(self.evaluator.weighted_sum(updates, np.asarray(weights)), [])
+        updates = list(map(list, updates))
+        chunks = self.evaluator.weighted_sum(updates, np.asarray(weights))
+        return self.opener.open_sum(chunks, self.terms(updates, weights))
 
 
 @pytest.fixture

@@ -13,11 +13,12 @@ from reminder_runtime.crypto.schemes import SCHEMES
 from reminder_runtime.crypto.schemes.interface import MalformedError
 
 every_scheme = pytest.mark.parametrize("name", SCHEMES)
-SEVERAL_CHUNKS = {"ckks": 9000, "none": 300_000}
+SEVERAL_CHUNKS = {"ckks": 9000, "masking": 300_000, "none": 300_000}
+ONE_CHUNK = {"ckks": 14, "masking": 65_536, "none": 14}
+SIZES = [(name, size) for name in ("ckks", "none") for size in (1, 3, 14, 64, 600, 4096, 4097, 140_000)]
 
 
-@every_scheme
-@pytest.mark.parametrize("size", [1, 3, 14, 64, 600, 4096, 4097, 140_000])
+@pytest.mark.parametrize(("name", "size"), [*SIZES, ("masking", 65_536), ("masking", 131_073)])
 def test_a_round_keeps_norms_angles_and_the_sum(name, size, new_round, direction):
     round_, shared = new_round(name, size), direction(size)
     updates = np.array([shared, 0.4 * direction(size) - 0.6 * shared, direction(size)])
@@ -40,8 +41,8 @@ def test_a_round_keeps_norms_angles_and_the_sum(name, size, new_round, direction
 
 @every_scheme
 def test_an_update_of_zeros_is_an_update(name, new_round):
-    round_ = new_round(name, 14)
-    chunks = round_.encrypt(np.zeros(14))
+    round_ = new_round(name, ONE_CHUNK[name])
+    chunks = round_.encrypt(np.zeros(ONE_CHUNK[name]))
     assert norm(round_.sketch(chunks)) <= round_.scheme.norm_range[0] / 10
     assert np.abs(round_.sum([chunks], [1.0])).max() <= round_.scheme.sum_error
 
@@ -50,11 +51,13 @@ def test_an_update_of_zeros_is_an_update(name, new_round):
 def test_the_number_of_chunks_is_exact(name, new_round, direction):
     round_ = new_round(name, SEVERAL_CHUNKS[name])
     chunks = round_.encrypt(direction(SEVERAL_CHUNKS[name]))
-    for read in (round_.sealed_sketch, lambda sent: round_.opener.open_sum(sent, [])):
+    total = list(round_.evaluator.weighted_sum([chunks], np.ones(1)))
+    doors = [(chunks, round_.sealed_sketch), (total, lambda sent: round_.opener.open_sum(sent, []))]
+    for good, read in doors:
         with pytest.raises(MalformedError, match="only 2 of the 3"):
-            read(chunks[:-1])
+            read(good[:-1])
         with pytest.raises(MalformedError, match="more than the 3"):
-            read([*chunks, chunks[-1]])
+            read([*good, good[-1]])
 
 
 @every_scheme
@@ -64,15 +67,19 @@ def test_the_number_of_chunks_is_exact(name, new_round, direction):
     ids=["truncated", "oversized", "garbage"],
 )
 def test_bad_bytes_are_refused_at_every_door(name, spoil, new_round, direction):
-    round_, update = new_round(name, 14), direction(14)
+    round_, update = new_round(name, ONE_CHUNK[name]), direction(ONE_CHUNK[name])
     [chunk] = round_.encrypt(update)
+    [total] = round_.evaluator.weighted_sum([[chunk]], np.ones(1))
     doors = [
         (chunk, round_.evaluator.sketcher().add),
-        (chunk, lambda bad: round_.opener.open_sum([bad], [])),
+        (total, lambda bad: round_.opener.open_sum([bad], [])),
         (round_.sealed_sketch([chunk]), round_.opener.open_sketch),
         (round_.opener.evaluation_key, lambda bad: round_.scheme.evaluator(bad, randomness.seed())),
         (round_.opener.public_key, lambda bad: round_.scheme.encrypt(bad, update)),
     ]
+    if name == "masking" and len(spoil(chunk)) == len(chunk):
+        # Any words are a share of something. Only the seal can be wrong, and only the keyholder can tell.
+        doors[:2] = [(chunk, lambda bad: round_.sketch([bad]))]
     for good, door in doors:
         if spoil(good) != good:
             with pytest.raises(MalformedError):
@@ -83,7 +90,7 @@ def test_bad_bytes_are_refused_at_every_door(name, spoil, new_round, direction):
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
 def test_an_update_must_be_finite(name, value, new_round):
     with pytest.raises(MalformedError, match="finite"):
-        new_round(name, 2).encrypt(np.array([1.0, value]))
+        new_round(name, ONE_CHUNK[name]).encrypt(np.append(np.ones(ONE_CHUNK[name] - 1), value))
 
 
 @every_scheme
@@ -91,8 +98,8 @@ def test_a_sum_holds_no_chunk_per_client(name, new_round, direction):
     class Chunk(bytearray):
         __hash__ = object.__hash__
 
-    round_ = new_round(name, 14)
-    [chunk] = round_.encrypt(direction(14))
+    round_ = new_round(name, ONE_CHUNK[name])
+    [chunk] = round_.encrypt(direction(ONE_CHUNK[name]))
     alive, counts = weakref.WeakSet(), []
 
     def read(_):
@@ -100,9 +107,24 @@ def test_a_sum_holds_no_chunk_per_client(name, new_round, direction):
         counts.append(len(alive))
         return copy
 
-    round_.sum([map(read, range(1)) for _ in range(32)], np.full(32, 1 / 32))
+    list(round_.evaluator.weighted_sum([map(read, range(1)) for _ in range(32)], np.full(32, 1 / 32)))
     assert len(counts) == 32
     assert max(counts) <= 2
+
+
+@every_scheme
+def test_replicas_sketch_alike_and_their_sums_add_up(name, new_round, direction):
+    round_, size, seed = new_round(name, SEVERAL_CHUNKS[name]), SEVERAL_CHUNKS[name], randomness.seed()
+    one, other = (round_.scheme.evaluator(round_.opener.evaluation_key, seed) for _ in range(2))
+    updates, weights = np.array([direction(size), direction(size)]), np.array([0.75, 0.25])
+    chunks = [round_.encrypt(update) for update in updates]
+    assert norm(round_.sketch(chunks[0], one) - round_.sketch(chunks[0], other)) < 1e-3
+    parts = zip(
+        one.weighted_sum(chunks[:1], weights[:1]), other.weighted_sum(chunks[1:], weights[1:]), strict=True
+    )
+    total = [one.add(index, part) for index, part in enumerate(parts)]
+    opened = round_.opener.open_sum(total, round_.terms(chunks, weights))
+    np.testing.assert_allclose(opened, weights @ updates, rtol=0, atol=round_.scheme.sum_error + 1e-15)
 
 
 def test_a_plain_job_does_not_load_tenseal():

@@ -1107,9 +1107,11 @@ spec:
               privacy:
                 properties:
                   encryption:
-                    description: How updates are hidden from the two servers.
+                    description: How updates are hidden from the two servers. masking is cheaper, for 65,536 parameters
+                      or more.
                     enum:
                     - ckks
+                    - masking
                     - none
                     type: string
                     default: ckks
@@ -2052,6 +2054,9 @@ spec:
             - message: krum reveals one site's update; use multiKrum, or set privacy.minContributors to 1
               rule: self.?defense.?rule.orValue('auto') != 'krum' || self.?privacy.?minContributors.orValue(3) ==
                 1
+            - message: 'encryption: masking is for a python task''s large model; a table task needs encryption:
+                ckks'
+              rule: '!has(self.task.table) || self.?privacy.?encryption.orValue(''ckks'') != ''masking'''
             - message: defense.keep cannot be less than privacy.minContributors
               rule: '!self.?defense.?keep.hasValue() || self.defense.keep >= self.?privacy.?minContributors.orValue(3)'
             - message: 'defense.maxLoss needs defense.validation and privacy.encryption: none'

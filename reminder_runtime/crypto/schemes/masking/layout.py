@@ -1,0 +1,63 @@
+"""The sizes and the precision of a masked update."""
+
+import math
+from typing import Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reminder_runtime.crypto.schemes.count_sketch import CHUNK_VALUES, CountSketch, spans
+from reminder_runtime.crypto.schemes.interface import MalformedError
+from reminder_runtime.errors import InputError
+
+Words = NDArray[np.int32]
+Integers = NDArray[np.int64]
+
+WORD: Final = np.dtype("<i4")
+WORD_BITS: Final = 32
+STEP: Final = 2.0**-23
+"""Of a fixed-point value, so a word holds up to 256."""
+HIGHEST_NORM: Final = 128.0
+"""Half of that, as a sketch only estimates a norm."""
+WEIGHT_STEP: Final = 2.0**-WORD_BITS
+
+SKETCH_VALUES: Final = 1024
+FEWEST_VALUES: Final = 64 * SKETCH_VALUES
+"""The keyholder knows the projection, so a sketch must be a small part of an update."""
+MOST_VALUES: Final = 2**30
+
+
+def whole_weight(weight: float) -> np.int64:
+    return np.int64(round(float(weight) / WEIGHT_STEP))
+
+
+class Layout:
+    def __init__(self, size: int) -> None:
+        if size < FEWEST_VALUES:
+            raise InputError(
+                f"encryption: masking needs updates of {FEWEST_VALUES:,} values or more, after any "
+                f"compression, and this job's have {size:,}. The keyholder would learn too much of each. "
+                "Set privacy.encryption to ckks, which is cheap at this size."
+            )
+        if size > MOST_VALUES:
+            raise InputError(
+                f"encryption: masking takes updates of up to {MOST_VALUES:,} values, and this job's have "
+                f"{size:,}. Send fewer, with training.compression."
+            )
+        self.size = size
+        self.spans = spans(size)
+        self.most_carries = math.isqrt(size) // 2 + 64
+        """An update of the highest norm has at most sqrt(size) / 4 on average."""
+
+    def projection(self, seed: bytes) -> CountSketch:
+        return CountSketch(self.size, SKETCH_VALUES, seed, np.int64)
+
+    def chunk_values(self, index: int) -> int:
+        return min(CHUNK_VALUES, self.size - index * CHUNK_VALUES)
+
+    def read(self, index: int, chunk: bytes, trailing: int = 0) -> Words:
+        """A chunk's words, which `trailing` other bytes follow."""
+        count = self.chunk_values(index)
+        if len(chunk) != count * WORD.itemsize + trailing:
+            raise MalformedError(f"{len(chunk)} bytes are not a chunk of {count} masked values")
+        return np.frombuffer(chunk, WORD, count)
