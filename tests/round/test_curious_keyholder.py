@@ -113,7 +113,7 @@ def test_it_learns_nothing_of_the_rest(views, attack):
 
 
 def test_the_same_attack_rebuilds_every_update_once_the_challenge_is_reused(monkeypatch):
-    challenge = Challenge(LAYOUT, Shape(LAYOUT), randomness)
+    challenge = Challenge(LAYOUT, Shape(LAYOUT), randomness.Stream(randomness.seed()))
     monkeypatch.setattr(sketch, "Challenge", lambda *_: challenge)
     views = watch()
     for view in views:

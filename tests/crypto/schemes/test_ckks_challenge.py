@@ -16,6 +16,17 @@ def test_each_round_has_a_fresh_key_and_a_fresh_challenge(new_round, direction):
     assert round_.scheme.opener().public_key != round_.opener.public_key
 
 
+def test_replicas_with_one_seed_give_one_sketch_and_their_sums_add_up(new_round, direction):
+    round_, seed = new_round("ckks", 9000), randomness.seed()
+    replicas = [round_.scheme.evaluator(round_.opener.evaluation_key, seed) for _ in range(2)]
+    updates = np.array([direction(9000), direction(9000)])
+    uploads = list(map(round_.encrypt, updates))
+    assert norm(round_.sketch(uploads[0], replicas[0]) - round_.sketch(uploads[0], replicas[1])) < 1e-3
+    sums = [each.weighted_sum([sent], np.array([0.5])) for each, sent in zip(replicas, uploads, strict=True)]
+    whole = [replicas[0].add(index, parts) for index, parts in enumerate(zip(*sums, strict=True))]
+    assert np.abs(round_.opener.open_sum(whole, []) - updates.mean(axis=0)).max() < round_.scheme.sum_error
+
+
 @pytest.mark.parametrize("size", [14, 200, 4096])
 def test_every_slot_of_the_update_reaches_every_slot_of_the_sketch(size, new_round):
     """A sparse projection would send one slot's worth of update to only some of the sketch's slots."""

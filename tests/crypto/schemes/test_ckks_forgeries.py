@@ -7,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.linalg import norm
 
-from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes import scheme_for
-from reminder_runtime.crypto.schemes.ckks import polynomials, scratch, wire
+from reminder_runtime.crypto.schemes.ckks import polynomials, residues, scratch, wire
 from reminder_runtime.crypto.schemes.ckks.layout import WEIGHT_SCALE, Layout
 from reminder_runtime.crypto.schemes.ckks.ring import DEGREE, MODULUS
 from reminder_runtime.crypto.schemes.interface import MalformedError
@@ -20,9 +19,7 @@ def negated(chunk):
 
 
 def plus(chunk, coefficients):
-    ciphertext = wire.load_ciphertext(chunk)
-    polynomials.add_to(ciphertext, coefficients)
-    return wire.dump_ciphertext(ciphertext)
+    return wire.to_bytes(residues.plus(wire.read_ciphertext(chunk), coefficients))
 
 
 def far_out_of_range(round_, chunks):
@@ -50,13 +47,20 @@ def test_a_fraction_of_the_modulus_that_would_spoil_the_sum_is_seen(fraction, ne
 def test_two_chunks_rarely_hide_each_other():
     """Two equal values in one slot keep 1 + cos(angle between their phases) of their power, per fold."""
     scheme = scheme_for("ckks", 40 * DEGREE)
-    challenge = scheme.evaluator(scheme.opener().evaluation_key, randomness.seed())._projection.challenge
-    twist = np.exp(1j * np.pi * np.arange(DEGREE) / DEGREE)
-    slots = np.array(
-        [[np.fft.fft(twist * polynomials.coefficients_of(p)) for p in challenge.phases(i)] for i in range(40)]
-    )
+    challenge = scheme.evaluator(scheme.opener().evaluation_key, bytes(32))._projection.challenge
+    slots = np.exp(1j * np.pi * challenge.shifts[..., None] * np.arange(1, 2 * DEGREE, 2) / DEGREE)
     kept = (np.abs(slots[::2] + slots[1::2]) ** 2).mean(axis=1) / (2 * np.mean(np.abs(slots) ** 2))
     assert np.mean(kept < 1 / 4) < 0.05
+
+
+@pytest.mark.parametrize("fraction", [None, 3, 128])
+def test_equal_or_opposite_chunks_cannot_hide_a_forgery(fraction, new_round):
+    """All ones is the polynomial that a shift changes least."""
+    round_ = new_round("ckks", 2 * DEGREE)
+    offset = np.full(DEGREE, pow(fraction, -1, MODULUS) if fraction else MODULUS // 2000)
+    first, second = round_.encrypt(np.zeros(2 * DEGREE))
+    for sign in (1, -1):
+        assert far_out_of_range(round_, [plus(first, offset), plus(second, sign * offset)])
 
 
 def test_every_fold_reaches_the_sketch(new_round, direction):
@@ -98,7 +102,7 @@ def test_two_clients_may_cancel_exactly(new_round, direction):
 
 def test_chunks_may_repeat_or_cancel_within_an_update(new_round, direction):
     round_ = new_round("ckks", 2 * DEGREE)
-    round_.evaluator._projection.challenge._choices[:] = 0  # By chance, both chunks draw the same phases.
+    round_.evaluator._projection.challenge.shifts[:] = 0  # By chance, both chunks draw the same shifts.
     chunk, _ = round_.encrypt(direction(2 * DEGREE))
     assert norm(round_.sketch([chunk, negated(chunk)])) < 0.01
     assert norm(round_.sketch([chunk, chunk])) == pytest.approx(np.sqrt(2), rel=0.15)
@@ -108,7 +112,7 @@ def test_seals_own_formats_are_not_accepted(new_round, direction):
     """They would let a client choose the level, size, scale and form, and how much to decompress."""
     round_ = new_round("ckks", 14)
     [chunk] = round_.encrypt(direction(14))
-    saved = scratch.written_by(wire.load_ciphertext(chunk).save)
+    saved = scratch.written_by(polynomials.ciphertext(wire.read_ciphertext(chunk)).save)
     bomb = saved[:16] + zstandard.compress(bytes(1 << 26))
     three_polynomials, two_primes = chunk + chunk[: wire.POLYNOMIAL_BYTES], 2 * chunk
     for bad in (saved, bomb, bomb.ljust(len(chunk), b"\xff"), three_polynomials, two_primes, b""):
@@ -119,15 +123,15 @@ def test_seals_own_formats_are_not_accepted(new_round, direction):
 @pytest.mark.parametrize("first_half", [b"\0", b"\1"])
 def test_a_transparent_ciphertext_is_refused(first_half):
     with pytest.raises(MalformedError, match="transparent"):
-        wire.load_ciphertext(first_half * wire.POLYNOMIAL_BYTES + bytes(wire.POLYNOMIAL_BYTES))
+        wire.read_ciphertext(first_half * wire.POLYNOMIAL_BYTES + bytes(wire.POLYNOMIAL_BYTES))
 
 
 def test_a_chunk_is_refused_at_once_or_never(new_round):
     round_ = new_round("ckks", 14)
-    residues = st.sampled_from([0, 1, MODULUS // 2, MODULUS - 1, MODULUS, 2**64 - 1])
+    edges = st.sampled_from([0, 1, MODULUS // 2, MODULUS - 1, MODULUS, 2**64 - 1])
 
     @settings(derandomize=True, deadline=None, max_examples=80, database=None)
-    @given(residues, residues, st.dictionaries(st.integers(0, 2 * DEGREE - 1), residues, max_size=3))
+    @given(edges, edges, st.dictionaries(st.integers(0, 2 * DEGREE - 1), edges, max_size=3))
     def check(first, second, edits):
         values = np.repeat(np.array([first, second], "<u8"), DEGREE)
         for position, value in edits.items():

@@ -1,6 +1,7 @@
 """The keyholder's side of a round. The secret key never leaves SEAL's memory."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, starmap, zip_longest
 
 import numpy as np
 import tenseal.sealapi as seal
@@ -38,12 +39,17 @@ class CkksOpener:
 
     def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
         total = np.empty(self._layout.size)
-        for index, chunk in numbered(chunks, self._layout.chunk_count):
-            noised = self._decrypt(chunk) / WEIGHT_SCALE + RELEASE_NOISE * randomness.normal(DEGREE)
+        plaintexts = (self._plaintext(chunk) for _, chunk in numbered(chunks, self._layout.chunk_count))
+        pairs = starmap(polynomials.coefficients_of, zip_longest(plaintexts, plaintexts))
+        for index, coefficients in enumerate(chain.from_iterable(pairs)):
+            noised = coefficients / WEIGHT_SCALE + RELEASE_NOISE * randomness.normal(DEGREE)
             total[self._layout.span(index)] = self._layout.unpack(index, noised)
         return total
 
-    def _decrypt(self, residues: bytes) -> Integers:
+    def _decrypt(self, chunk: bytes) -> Integers:
+        return polynomials.coefficients_of(self._plaintext(chunk)).ravel()
+
+    def _plaintext(self, chunk: bytes) -> seal.Plaintext:
         plaintext = seal.Plaintext()
-        self._decryptor.decrypt(wire.load_ciphertext(residues), plaintext)
-        return polynomials.coefficients_of(plaintext)
+        self._decryptor.decrypt(polynomials.ciphertext(wire.read_ciphertext(chunk)), plaintext)
+        return plaintext

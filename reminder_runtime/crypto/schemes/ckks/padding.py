@@ -21,13 +21,13 @@ PROBE_SCALE = 1 << 20
 """Lifts the result above the noise of rotations."""
 
 
-def draw_probe(layout: Layout) -> seal.Plaintext | None:
+def draw_probe(layout: Layout, source: randomness.Source) -> seal.Plaintext | None:
     """Times the last chunk, it has the combination in coefficient 1. None if there is no padding."""
     padding = layout.padding()
     if not len(padding):
         return None
     probe = np.zeros((1, DEGREE), np.int64)
-    probe[0, (1 - padding) % DEGREE] = (2 * randomness.uniform(len(padding)) - 1) * PROBE_SCALE
+    probe[0, (1 - padding) % DEGREE] = (2 * source.uniform(len(padding)) - 1) * PROBE_SCALE
     return polynomials.plaintexts(probe)[0]
 
 

@@ -1,58 +1,48 @@
-"""Integer coefficients into and out of SEAL's plaintexts and ciphertexts.
+"""Integer coefficients into and out of SEAL's plaintexts and ciphertexts, which are in NTT form.
 
 SEAL's own encoder takes Python lists, and cannot address one coefficient. Its NTT is offered only on
-ciphertexts, so a polynomial rides through it as half of one.
+ciphertexts, so plaintexts ride through it as the parts of one.
 """
 
 import numpy as np
 import tenseal.sealapi as seal
 
 from reminder_runtime.crypto.schemes.ckks import wire
-from reminder_runtime.crypto.schemes.ckks.ring import ARITHMETIC, DEGREE, MODULUS, Integers
+from reminder_runtime.crypto.schemes.ckks.ring import ARITHMETIC, DEGREE, MODULUS, Integers, multiply
 
-_ONE = np.eye(1, DEGREE, dtype=np.int64)[0]
-
-
-def _to_bytes(coefficients: Integers) -> bytes:
-    residues = coefficients + ((coefficients >> 63) & MODULUS)
-    return residues.astype("<i8", copy=False).tobytes()
+_MOST_PARTS = 16
+"""Of one ciphertext. Much of the cost of a dump is the same for any size."""
 
 
-def _carrier(first: Integers, second: Integers = _ONE) -> seal.Ciphertext:
-    """SEAL refuses a ciphertext whose second half is zero, hence the default."""
-    pair = wire.load_ciphertext(_to_bytes(first) + _to_bytes(second), ntt=False)
-    ARITHMETIC.transform_to_ntt_inplace(pair)
-    return pair
+def ciphertext(residues: Integers) -> seal.Ciphertext:
+    loaded = wire.load_polynomials(residues)
+    ARITHMETIC.transform_to_ntt_inplace(loaded)
+    return loaded
 
 
-_EMPTY_CARRIER = _carrier(np.zeros(DEGREE, np.int64))
-
-
-def add_to(ciphertext: seal.Ciphertext, coefficients: Integers) -> None:
-    """Add a polynomial to what the ciphertext holds."""
-    ARITHMETIC.add_inplace(ciphertext, _carrier(coefficients))
-    ARITHMETIC.sub_inplace(ciphertext, _EMPTY_CARRIER)
+def residues_of(spent: seal.Ciphertext) -> Integers:
+    """The ciphertext is of no use afterwards."""
+    ARITHMETIC.transform_from_ntt_inplace(spent)
+    return wire.dump_polynomials(spent)
 
 
 def plaintexts(rows: Integers) -> list[seal.Plaintext]:
-    """One plaintext for each row of coefficients."""
-    result = []
-    for start in range(0, len(rows), 2):
-        both = wire.dump_ciphertext(_carrier(*rows[start : start + 2]))
-        result.append(wire.load_plaintext(both[: wire.POLYNOMIAL_BYTES]))
-        result.append(wire.load_plaintext(both[wire.POLYNOMIAL_BYTES :]))
-    return result[: len(rows)]
+    """One plaintext for each row of small coefficients."""
+    result: list[seal.Plaintext] = []
+    for start in range(0, len(rows), _MOST_PARTS):
+        batch = rows[start : start + _MOST_PARTS]
+        parts = batch + (batch >> 63 & MODULUS)
+        carrier = ciphertext(parts if len(parts) > 1 else parts.repeat(2, axis=0))
+        result += map(wire.load_plaintext, wire.dump_polynomials(carrier)[: len(batch)])
+    return result
 
 
-def constant(value: int) -> seal.Plaintext:
-    """A constant is the same at every point of the NTT."""
-    return wire.load_plaintext(_to_bytes(np.full(DEGREE, value)))
+_ZERO_AND_ONE = ciphertext(np.eye(2, DEGREE, -1, np.int64))
 
 
-def coefficients_of(plaintext: seal.Plaintext) -> Integers:
-    """Centred on zero."""
-    pair = seal.Ciphertext()
-    ARITHMETIC.add_plain(_EMPTY_CARRIER, plaintext, pair)
-    ARITHMETIC.transform_from_ntt_inplace(pair)
-    residues = np.frombuffer(wire.dump_ciphertext(pair), "<i8", DEGREE)
-    return np.where(residues > MODULUS // 2, residues - MODULUS, residues)
+def coefficients_of(first: seal.Plaintext, second: seal.Plaintext | None = None) -> Integers:
+    """A row for each plaintext, centred on zero. Two cost little more than one."""
+    carrier = seal.Ciphertext()
+    ARITHMETIC.add_plain(_ZERO_AND_ONE if second is None else multiply(_ZERO_AND_ONE, second), first, carrier)
+    residues = residues_of(carrier)[: 1 if second is None else 2]
+    return residues - ((MODULUS // 2 - residues) >> 63 & MODULUS)

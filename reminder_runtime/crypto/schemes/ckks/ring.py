@@ -8,14 +8,24 @@ DEGREE = 4096
 PRIME_BITS = [60, 49]
 """All that 128-bit security allows at this degree. Ciphertexts use the first prime; keys use both."""
 
+_PRIMES = seal.CoeffModulus.Create(DEGREE, PRIME_BITS)
+MODULUS: int = _PRIMES[0].value()
+
 Integers = NDArray[np.int64]
 
-_parameters = seal.EncryptionParameters(seal.SCHEME_TYPE.CKKS)
-_parameters.set_poly_modulus_degree(DEGREE)
-_parameters.set_coeff_modulus(seal.CoeffModulus.Create(DEGREE, PRIME_BITS))
 
-CONTEXT = seal.SEALContext(_parameters, True, seal.SEC_LEVEL_TYPE.TC128)
-MODULUS: int = _parameters.coeff_modulus()[0].value()
+def _context(scheme: seal.SCHEME_TYPE) -> seal.SEALContext:
+    parameters = seal.EncryptionParameters(scheme)
+    parameters.set_poly_modulus_degree(DEGREE)
+    parameters.set_coeff_modulus(_PRIMES)
+    if scheme == seal.SCHEME_TYPE.BFV:
+        parameters.set_plain_modulus(2)  # Required, but no part of an encryption of zero.
+    return seal.SEALContext(parameters, True, seal.SEC_LEVEL_TYPE.TC128)
+
+
+CONTEXT = _context(seal.SCHEME_TYPE.CKKS)
+ENCRYPTION_CONTEXT = _context(seal.SCHEME_TYPE.BFV)
+"""SEAL encrypts zero alike in both schemes. Here it leaves coefficients, which saves four NTTs of ten."""
 ARITHMETIC = seal.Evaluator(CONTEXT)
 
 
@@ -28,16 +38,3 @@ def multiply(ciphertext: seal.Ciphertext, plaintext: seal.Plaintext) -> seal.Cip
     product = seal.Ciphertext()
     ARITHMETIC.multiply_plain(ciphertext, plaintext, product)
     return product
-
-
-def copy(ciphertext: seal.Ciphertext) -> seal.Ciphertext:
-    """The bindings have no copy, but a switch to the same level is one."""
-    duplicate = seal.Ciphertext()
-    ARITHMETIC.mod_switch_to(ciphertext, ciphertext.parms_id(), duplicate)
-    return duplicate
-
-
-def encrypt_zero(encryptor: seal.Encryptor) -> seal.Ciphertext:
-    ciphertext = seal.Ciphertext()
-    encryptor.encrypt_zero(ciphertext)
-    return ciphertext

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-import tenseal.sealapi as seal
 
-from reminder_runtime.crypto.schemes.ckks import polynomials, wire
+from reminder_runtime.crypto.schemes.ckks import residues, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.evaluator import WEIGHT_STEP, CkksEvaluator
 from reminder_runtime.crypto.schemes.ckks.keys import CkksOpener
 from reminder_runtime.crypto.schemes.ckks.layout import Layout
-from reminder_runtime.crypto.schemes.ckks.ring import CONTEXT, encrypt_zero
+from reminder_runtime.crypto.schemes.ckks.ring import Integers
+from reminder_runtime.crypto.schemes.ckks.zeros import Zeros
 from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.vectors import Vector
 
@@ -36,14 +36,13 @@ class CkksScheme:
         pass
 
     def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
-        encryptor = seal.Encryptor(CONTEXT, wire.load_public_key(public_key))
+        zeros = Zeros(public_key)
         if update.shape != (self._layout.size,):
             raise ValueError(f"expected {self._layout.size} parameters, got shape {update.shape}")
         if not np.isfinite(update).all():
             raise MalformedError("a value is not a finite number")
-        return (self._encrypt_chunk(encryptor, update, unit, index) for index in range(self.chunk_count))
+        return (self._chunk(zeros.make(), update, unit, index) for index in range(self.chunk_count))
 
-    def _encrypt_chunk(self, encryptor: seal.Encryptor, update: Vector, unit: float, index: int) -> bytes:
-        ciphertext = encrypt_zero(encryptor)
-        polynomials.add_to(ciphertext, self._layout.pack(index, update[self._layout.span(index)] / unit))
-        return wire.dump_ciphertext(ciphertext)
+    def _chunk(self, zero: Integers, update: Vector, unit: float, index: int) -> bytes:
+        coefficients = self._layout.pack(index, update[self._layout.span(index)] / unit)
+        return wire.to_bytes(residues.plus(zero, coefficients))

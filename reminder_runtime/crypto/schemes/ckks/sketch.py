@@ -1,6 +1,7 @@
 """The blind sketch: a secret random projection of an update, computed under encryption.
 
-1. As chunks arrive, each is turned by random phases and added to each of a few folds.
+1. As chunks arrive, each is multiplied by a random power of X and added to each of a few folds. That is
+   only a shift of its coefficients. Each finished fold is turned by random phases.
 2. A dense Gaussian matrix is applied by its diagonals, in baby and giant steps (Halevi and Shoup, 2018).
    Neighbouring diagonals read different folds, so more folds need no more diagonals.
 3. The four quarters of the slots are added up, two of them conjugated. That leaves the even coefficients,
@@ -8,28 +9,30 @@
    complex numbers, and each vector that the keyholder knows would reveal two components of an update.
 """
 
+import numpy as np
 import tenseal.sealapi as seal
 
-from reminder_runtime.crypto.randomness import Source
+from reminder_runtime.crypto.randomness import Stream
 from reminder_runtime.crypto.schemes.chunks import ChunkCounter
-from reminder_runtime.crypto.schemes.ckks import padding, polynomials, wire
+from reminder_runtime.crypto.schemes.ckks import padding, polynomials, residues, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import MIRROR, SKETCH_SLOTS, Challenge, Shape
 from reminder_runtime.crypto.schemes.ckks.layout import Layout
-from reminder_runtime.crypto.schemes.ckks.ring import ARITHMETIC, copy, multiply
+from reminder_runtime.crypto.schemes.ckks.ring import ARITHMETIC, Integers, multiply
 
 
 class Projection:
     """What all of one round's sketchers share."""
 
-    def __init__(self, layout: Layout, shape: Shape, galois_keys: seal.GaloisKeys, source: Source) -> None:
+    def __init__(self, layout: Layout, shape: Shape, galois_keys: seal.GaloisKeys, source: Stream) -> None:
         self.chunk_count = layout.chunk_count
         self.shape = shape
         self.challenge = Challenge(layout, shape, source)
-        self._probe = padding.draw_probe(layout)
+        self._probe = padding.draw_probe(layout, source)
         self._galois_keys = galois_keys
 
-    def apply(self, folds: list[seal.Ciphertext], last_chunk: seal.Ciphertext) -> seal.Ciphertext:
-        shifted = self._baby_steps(folds)
+    def apply(self, folds: Integers, last_chunk: Integers) -> Integers:
+        turned = map(multiply, map(polynomials.ciphertext, folds), self.challenge.phases)
+        shifted = self._baby_steps(list(turned))
         first, *others = self.challenge.diagonals
         total = _dot(shifted, first)
         for diagonals in others:
@@ -37,10 +40,11 @@ class Projection:
             ARITHMETIC.add_inplace(total, _dot(shifted, diagonals))
         ARITHMETIC.add_inplace(total, self._mirror(total))
         ARITHMETIC.add_inplace(total, self._rotate(total, 2 * SKETCH_SLOTS))
-        if self._probe is not None:
-            ARITHMETIC.add_inplace(total, self._odd_part(multiply(last_chunk, self._probe)))
-            polynomials.add_to(total, padding.draw_mask())
-        return total
+        if self._probe is None:
+            return polynomials.residues_of(total)
+        probed = multiply(polynomials.ciphertext(last_chunk), self._probe)
+        ARITHMETIC.add_inplace(total, self._odd_part(probed))
+        return residues.plus(polynomials.residues_of(total), padding.draw_mask())
 
     def _baby_steps(self, folds: list[seal.Ciphertext]) -> list[seal.Ciphertext]:
         """Entry `b` is fold `b mod folds`, rotated by `b`."""
@@ -78,19 +82,20 @@ def _dot(ciphertexts: list[seal.Ciphertext], plaintexts: list[seal.Plaintext]) -
 
 
 class CkksSketcher:
-    def __init__(self, projection: Projection, zero: seal.Ciphertext) -> None:
+    def __init__(self, projection: Projection, zero: Integers) -> None:
         self._projection = projection
         self._counter = ChunkCounter(projection.chunk_count)
-        self._folds = [copy(zero) for _ in range(projection.shape.folds)]
+        self._folds = np.stack([zero] * projection.shape.folds)
         self._latest = zero
 
     def add(self, chunk: bytes) -> None:
-        ciphertext = wire.load_ciphertext(chunk)
-        phases = self._projection.challenge.phases(self._counter.next_index())
-        for fold, phase in zip(self._folds, phases, strict=True):
-            ARITHMETIC.add_inplace(fold, multiply(ciphertext, phase))
+        ciphertext, index = wire.read_ciphertext(chunk), self._counter.next_index()
+        if index % residues.SPARE_TERMS == 0:
+            residues.reduce(self._folds)
+        for fold, shift in zip(self._folds, self._projection.challenge.shifts[index].tolist(), strict=True):
+            residues.add_shifted(fold, ciphertext, shift)
         self._latest = ciphertext
 
     def finish(self) -> bytes:
         self._counter.require_all()
-        return wire.dump_ciphertext(self._projection.apply(self._folds, self._latest))
+        return wire.to_bytes(self._projection.apply(residues.reduce(self._folds), self._latest))
