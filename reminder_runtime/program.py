@@ -65,5 +65,5 @@ def serve_metrics(settings: ProgramSettings, add_own: Callable[[Page], None]) ->
 
 
 def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    os.read(0, 1)
     os._exit(1)

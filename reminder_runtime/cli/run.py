@@ -1,5 +1,7 @@
 """`reminder run`."""
 
+import gc
+import os
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -21,22 +23,26 @@ def run(
     ] = None,
 ) -> None:
     """Run a job on this machine: separate processes, with real TLS, keys and encryption."""
-    import asyncio
+    # Imports make much to look through and little to collect. It resumes once the nurseries are forked.
+    gc.disable()
+    from reminder_runtime.local.federation import Federation
+
+    federation = Federation.load(files)
+    # The libraries read these as they load, and the programs inherit the libraries.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, str(max(1, (os.cpu_count() or 1) // len(federation.sites))))
 
     from reminder_runtime.cli.progress import Progress
-    from reminder_runtime.local.federation import Federation
     from reminder_runtime.local.runner import run_locally
     from reminder_runtime.protocol.status import Phase
 
-    federation = Federation.load(files)
     progress = Progress(federation.job)
     progress.introduce(len(federation.sites))
     # A shell starts background jobs with SIGINT ignored, which would leave no way to stop this one.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        with progress.spinner:
-            status = asyncio.run(run_locally(federation, out, progress, metrics_port))
+        status = run_locally(federation, out, progress, metrics_port)
     except KeyboardInterrupt:
         typer.echo("Stopped. Run the same command again to resume.", err=True)
         raise typer.Exit(130) from None

@@ -2,7 +2,8 @@
 
 import asyncio
 import socket
-from contextlib import ExitStack
+from collections.abc import Awaitable, Iterable
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Protocol
 
@@ -12,7 +13,7 @@ from reminder_runtime.local.home import Home, home_folder
 from reminder_runtime.local.layout import Layout
 from reminder_runtime.local.metrics import RunMetrics
 from reminder_runtime.local.output import claimed
-from reminder_runtime.local.processes import Program
+from reminder_runtime.local.processes import Nurseries, Program
 from reminder_runtime.protocol.https.links import RemoteKeyholder
 from reminder_runtime.protocol.reasons import Reason, UnreachableError
 from reminder_runtime.protocol.settings import Assignment
@@ -21,6 +22,9 @@ from reminder_runtime.protocol.waiting import Backoff
 
 
 class Display(Protocol):
+    @property
+    def spinner(self) -> AbstractContextManager[object]: ...
+
     def status(self, status: JobStatus) -> None: ...
 
     def event(self, event: Event) -> None: ...
@@ -28,31 +32,44 @@ class Display(Protocol):
     def log(self, program: Program) -> None: ...
 
 
-async def run_locally(
+def run_locally(
     federation: Federation, out: Path, display: Display, metrics_port: int | None = None
 ) -> JobStatus:
-    home, metrics = Home(home_folder()), RunMetrics(federation.job)
+    metrics = RunMetrics(federation.job)
     with ExitStack() as stack:
         aggregator, keyholder = stack.enter_context(_loopback()), stack.enter_context(_loopback())
-        endpoints = []
+        # One for each site and each server.
+        count = len(federation.sites) + 2 if metrics_port else 0
+        endpoints = [stack.enter_context(_loopback()) for _ in range(count)]
+        # Before any key is read or thread started.
+        nurseries = Nurseries(federation.job.spec, [aggregator, keyholder, *endpoints])
+        stack.callback(nurseries.close)
+        home = Home(home_folder())
         if metrics_port:
-            # One for each site and each server.
-            endpoints = [stack.enter_context(_loopback()) for _ in range(len(federation.sites) + 2)]
             stack.enter_context(metrics.serving(metrics_port, endpoints))
         uid = stack.enter_context(claimed(out, federation.job, home))
+        # The programs must be gone before the folder is let go.
+        stack.callback(nurseries.close)
         layout = Layout(federation, home, uid, out.absolute())
         programs = {program.name: program for program in layout.programs(aggregator, keyholder, endpoints)}
         assignment = Assignment(spec=federation.job.spec, sites=dict.fromkeys(federation.sites))
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                supervisors = [tasks.create_task(program.supervise()) for program in programs.values()]
-                status = await _follow(
-                    layout.connect(keyholder), assignment, out / LEDGER_FILE, programs, display, metrics
-                )
-                for supervisor in supervisors:
-                    supervisor.cancel()
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None
+        link, ledger = layout.connect(keyholder), out / LEDGER_FILE
+        with display.spinner:
+            following = _follow(link, assignment, ledger, programs, display, metrics)
+            return asyncio.run(_supervised(following, programs.values(), nurseries))
+
+
+async def _supervised(
+    following: Awaitable[JobStatus], programs: Iterable[Program], nurseries: Nurseries
+) -> JobStatus:
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            supervisors = [tasks.create_task(program.supervise(nurseries)) for program in programs]
+            status = await following
+            for supervisor in supervisors:
+                supervisor.cancel()
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None
     return status
 
 
