@@ -12,6 +12,8 @@ from reminder_runtime.protocol.messages import Message
 def load_common(spec: JobSpec) -> None:
     """For every program, the aggregator included."""
     _import("program", "protocol.https.server")
+    # FastAPI imports it with the first route.
+    import_module("pydantic.v1")
     SCHEMES[spec.privacy.encryption](1)
     _build(Message)
 

@@ -3,10 +3,9 @@
 import socket
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
 
-import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from reminder_runtime.api.job import FederatedJob
@@ -33,27 +32,26 @@ class RunMetrics:
             raise InputError(
                 f"cannot serve metrics on port {port}: {error.strerror}. Give another --metrics-port."
             ) from None
-        urls = ["http://{}:{}/metrics".format(*program.getsockname()) for program in programs]
-        with serve_pages(listening, lambda page: self._fill(page, urls)) as server:
+        addresses = [program.getsockname() for program in programs]
+        with serve_pages(listening, lambda page: self._fill(page, addresses)) as server:
             try:
                 yield
             finally:
                 server.shutdown()
 
-    def _fill(self, page: Page, urls: list[str]) -> None:
+    def _fill(self, page: Page, addresses: list[tuple[str, int]]) -> None:
         status = self.status
         add_phase(page.about_job(self._metadata.namespace, self._metadata.name), status.phase, status.reason)
-        with (
-            httpx.Client(timeout=_PATIENCE_SECONDS, trust_env=False) as client,
-            ThreadPoolExecutor(_AT_ONCE) as pool,
-        ):
-            for text in pool.map(partial(_scrape, client), urls):
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            for text in pool.map(_scrape, addresses):
                 page.include(text_string_to_metric_families(text))
 
 
-def _scrape(client: httpx.Client, url: str) -> str:
+def _scrape(address: tuple[str, int]) -> str:
     """Nothing from a program that is still starting."""
     try:
-        return client.get(url).text
-    except httpx.TransportError:
+        with closing(HTTPConnection(*address, timeout=_PATIENCE_SECONDS)) as connection:
+            connection.request("GET", "/metrics")
+            return connection.getresponse().read().decode()
+    except (OSError, HTTPException):
         return ""

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -52,11 +53,20 @@ class Shell:
             if str(self.folder / "home") in "".join(p.info["cmdline"] or [])
         ]
 
+    def survivors(self):
+        """All that lives in the process groups of the commands."""
+        groups, found = {process.pid for process in self.started}, self.programs()
+        for process in psutil.process_iter():
+            with suppress(ProcessLookupError, psutil.NoSuchProcess):
+                if os.getpgid(process.pid) in groups and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
     def assert_none_left(self, patience=0):
         deadline = time.monotonic() + patience
-        while self.programs() and time.monotonic() < deadline:
+        while self.survivors() and time.monotonic() < deadline:
             time.sleep(0.05)
-        assert self.programs() == []
+        assert self.survivors() == []
 
 
 @pytest.fixture

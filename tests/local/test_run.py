@@ -79,10 +79,17 @@ def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
     second = shell.start("run", manifest, "--out", shell.out)
     shell.await_round(second, 1)
     for program in shell.programs():
-        if "reminder_runtime.client" not in program.info["cmdline"]:
+        if "reminder_runtime.client" not in " ".join(program.info["cmdline"]):
             program.kill()
-    shell.await_round(second, 35)
+    shell.await_round(second, 20)
     second.kill()
+    shell.assert_none_left(patience=10)
+
+    third = shell.start("run", manifest, "--out", shell.out)
+    shell.await_round(third, 1)
+    shell.programs()[0].parent().kill()
+    assert third.wait(30) == 1
+    assert "run the same command to resume" in third.stderr.read()
     shell.assert_none_left(patience=10)
 
     assert shell.run(manifest).returncode == 0
@@ -92,14 +99,23 @@ def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
 
 
 TASK = """
-import torch
+import contextlib, random, ssl, sys, numpy.random, psutil, torch
 from reminder_runtime import Task
+
+def say(*words):
+    sys.stdout.write(" ".join(map(str, words)) + "\\n")
+
+say("drew", random.random(), numpy.random.rand(), torch.rand(1, dtype=float).item(), ssl.RAND_bytes(8).hex())
 
 class Mine(Task):
     def model(self):
         return torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.BatchNorm1d(8), torch.nn.Linear(8, 2))
 
     def dataset(self, path):
+        for process in psutil.Process().parent().parent().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                has_torch = any("libtorch" in mapped.path for mapped in process.memory_maps())
+                say(" ".join(process.cmdline()).partition(" ")[0], "has torch:", has_torch)
         if path.endswith("4"):
             raise ValueError("row of " + "patient Doe")
         inputs = torch.randn(400, 4, generator=torch.Generator().manual_seed(int(path[-1])))
@@ -125,6 +141,15 @@ def test_a_python_task_trains_and_one_sites_exception_is_shown_with_its_name(she
     assert not any(b"patient Doe" in path.read_bytes() for path in shell.out.rglob("*") if path.is_file())
     assert shell.summary["clients"]["hospital-4"]["state"] == "Excluded"
     assert shell.summary["metrics"]["accuracy"] > 0.9
+
+    lines = [line for log in shell.folder.rglob("*.log") for line in log.read_text().splitlines()]
+    drawn = [value for line in lines if line.startswith("drew") for value in line.split()[1:]]
+    assert len(set(drawn)) == len(drawn) == 5 * 4
+    assert {line for line in lines if line.startswith("reminder_runtime.") and "has torch" in line} == {
+        "reminder_runtime.aggregator has torch: False",
+        "reminder_runtime.keyholder has torch: True",
+        "reminder_runtime.client has torch: True",
+    }
 
     state = safetensors.torch.load_file(shell.out / "model.safetensors")
     assert state["1.num_batches_tracked"].dtype == torch.int64
