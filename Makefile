@@ -8,7 +8,7 @@ BUILD ?= docker build
 export REMINDER_OPERATOR_IMAGE ?= $(REGISTRY)/reminder-operator:$(VERSION)
 export REMINDER_RUNTIME_IMAGE ?= $(REGISTRY)/reminder-runtime:$(VERSION)
 
-.PHONY: run install test test-cluster lint bench crds images image-cuda
+.PHONY: run install test test-cluster lint bench studies crds images image-cuda
 
 run: install
 	$(BIN)/reminder run examples/breast-cancer.yaml --out out/breast-cancer
@@ -30,8 +30,11 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Installs the peers under $PEERS, by default build/peers.
 bench: install
-	$(BIN)/python -m benchmarks.speed ckks:1M
+	$(BIN)/python -m benchmarks.speed --plot docs/images/speed.png
+
+studies: install
 	$(BIN)/python benchmarks/defense.py
 	$(BIN)/python benchmarks/privacy.py
 	$(BIN)/python benchmarks/profile_speed.py

@@ -17,6 +17,7 @@ TITLES = {
     **{name: f"REMINDER {name}" for name in PRODUCT},
     "flower": "Flower start_server",
     "flower-secagg": "Flower SecAgg+",
+    "flower-secagg-bare": "Flower SecAgg+, no runtime",
     "flare": "FLARE plain",
     "flare-ckks": "FLARE CKKS",
 }
@@ -43,6 +44,17 @@ class Case:
     @property
     def parameters(self) -> int:
         return PARAMETERS[self.model]
+
+
+# What the targets need. Those that may exhaust the memory come last.
+STANDARD = (
+    *(Case(system, "100k") for system in (*PRODUCT, "flower", "flare", "flare-ckks")),
+    *(Case(system, "1M") for system in TITLES),
+    *(Case(system, "10M") for system in (*PRODUCT, "flower", "flare")),
+    *(Case(system, "resnet18") for system in ("none", "ckks", "flower", "flare")),
+    Case("masking", "100M"),
+    Case("masking", "10M", 50),
+)
 
 
 @dataclass(frozen=True)

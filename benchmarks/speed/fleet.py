@@ -2,10 +2,11 @@
 
 import os
 import re
+import signal
 import subprocess
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Self
@@ -48,12 +49,21 @@ class Fleet:
 
     def __exit__(self, *_: object) -> None:
         # Stopped first, so that none can start another while the rest are killed.
-        for end in (psutil.Process.suspend, psutil.Process.kill):
-            for process in self.roles():
-                with suppress(psutil.NoSuchProcess):
-                    end(process)
+        self._signal(signal.SIGSTOP)
+        self._signal(signal.SIGKILL)
         for started in self._started.values():
             started.wait()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._signal(signal.SIGSTOP)
+        yield
+        self._signal(signal.SIGCONT)
+
+    def _signal(self, number: signal.Signals) -> None:
+        for process in self.roles():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
 
     def start(self, role: str, *command: object, **variables: str) -> None:
         with (self.folder / f"{role}.log").open("ab") as log:

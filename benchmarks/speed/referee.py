@@ -15,11 +15,11 @@ import numpy as np
 
 from benchmarks.speed.cases import Case, Effort
 from benchmarks.speed.fleet import KEYHOLDER, SERVER, SITE, CaseError, Fleet, memory
-from benchmarks.speed.meter import Meter
+from benchmarks.speed.meter import Meter, Reading
 
 _HEALTH_INTERVAL = 0.25
 # Leaving out one of n sites would give an error of about 1 / sqrt(n).
-_MOST_ERROR = 0.05
+MOST_ERROR = 0.05
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,21 @@ class Referee:
             self._round(lambda: False)
             self._round(lambda: True)
             first_round = time.monotonic() - meter.launched
-            meter.begin([arrival.pid for arrival in self._last])
-            before = meter.read()
+            # A system that works ahead must not do so while the clock stands still.
+            with self._fleet.paused():
+                meter.begin([arrival.pid for arrival in self._last])
+                before = meter.read()
             rounds, seconds = self._timed_rounds()
-            after = meter.read()
+            with self._fleet.paused():
+                after = meter.read()
+        return self._figures(before, after, rounds, seconds, first_round)
+
+    def _figures(
+        self, before: Reading, after: Reading, rounds: int, seconds: float, first_round: float
+    ) -> Figures:
         cpu = after.cpu - before.cpu
         cpu[SITE] = sum(cpu.pop(role) for role in list(cpu) if role.startswith(SITE))
-        peaks, roles, uploads = meter.peaks, self._fleet.roles_by_pid(), rounds * self._case.sites
+        peaks, roles, uploads = self._meter.peaks, self._fleet.roles_by_pid(), rounds * self._case.sites
         return Figures(
             rounds=rounds,
             wall=seconds / rounds,
@@ -122,7 +130,7 @@ class Referee:
                 arrivals[-1].connection.close()
         if self._last:
             error = aggregation_error(self._last, arrivals)
-            if not error <= _MOST_ERROR:
+            if not error <= MOST_ERROR:
                 raise CaseError(f"a round's step was {error:.0%} away from the mean of the sites' updates")
             self._error = max(self._error, error)
         self._last = arrivals

@@ -20,7 +20,7 @@ def prepare(case: Case, fleet: Fleet, peers: Path) -> Callable[[], None]:
     }
     params = {"model": case.model, "parameters": case.parameters}
     job = {
-        "clients": {"selector": {}},
+        "clients": {"selector": {}, "min": case.sites},
         "dataset": "none",
         "task": {"python": {"entrypoint": "reminder_task:Noise", "params": params}},
         "training": {"rounds": MOST_ROUNDS, "split": {"test": 0}},
