@@ -38,8 +38,6 @@ from reminder_runtime.protocol.settings import (
 from reminder_runtime.protocol.status import Phase, RoundRecord
 
 JOB, UID = "many", "0123abcd"
-ROUNDS = 3
-"""The first is not timed."""
 CROWDS = 2
 SITE = EdgeClientSpec.model_validate(
     {
@@ -53,14 +51,14 @@ COLUMNS = (
 )
 
 
-def job_spec(parameters: int, encryption: str) -> JobSpec:
+def job_spec(parameters: int, encryption: str, rounds: int) -> JobSpec:
     task = {"entrypoint": "benchmarks.many_sites_task:Flat", "params": {"parameters": parameters}}
     return JobSpec.model_validate(
         {
             "clients": {"selector": {}},
             "dataset": "none",
             "task": {"python": task},
-            "training": {"rounds": ROUNDS, "split": {"test": 0}},
+            "training": {"rounds": rounds, "split": {"test": 0}},
             "privacy": {"encryption": encryption, "differential": {"level": "none"}},
         }
     )
@@ -161,7 +159,7 @@ def measure(sites: int, spec: JobSpec) -> list[str]:
     with tempfile.TemporaryDirectory() as folder, Federation(Path(folder), spec, sites) as federation:
         first, *timed = asyncio.run(follow(federation))
         peaks = federation.peaks()
-    seconds = np.subtract(timed[-1].seconds, first.seconds) / (ROUNDS - first.record.round)
+    seconds = np.subtract(timed[-1].seconds, first.seconds) / (timed[-1].record.round - first.record.round)
     traffic = np.mean([(mark.record.bytes_up, mark.record.bytes_down) for mark in timed], axis=0) / 1e6
     return [
         f"{sites:,}",
@@ -176,10 +174,11 @@ def main() -> None:
     parser.add_argument("sites", type=int, nargs="*", default=[100, 300, 1000])
     parser.add_argument("--parameters", type=int, default=10_000)
     parser.add_argument("--encryption", default="ckks")
+    parser.add_argument("--rounds", type=int, default=3, help="the first is not timed")
     options = parser.parse_args()
     # Each site keeps two connections open.
     resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
-    spec = job_spec(options.parameters, options.encryption)
+    spec = job_spec(options.parameters, options.encryption, options.rounds)
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
     for sites in options.sites:
         print("|", " | ".join(measure(sites, spec)), "|", flush=True)
