@@ -9,7 +9,7 @@ from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.evaluator import WEIGHT_STEP, CkksEvaluator
 from reminder_runtime.crypto.schemes.ckks.keys import CkksOpener
 from reminder_runtime.crypto.schemes.ckks.layout import Layout
-from reminder_runtime.crypto.schemes.ckks.ring import Integers
+from reminder_runtime.crypto.schemes.ckks.stock import Stock
 from reminder_runtime.crypto.schemes.ckks.zeros import Zeros
 from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.vectors import Vector
@@ -25,6 +25,7 @@ class CkksScheme:
         self.chunk_count = self._layout.chunk_count
         self.norm_range = self._layout.norm_range
         self.sum_error = self._layout.sum_error
+        self._prepared: dict[bytes, Stock] = {}
 
     def opener(self) -> CkksOpener:
         return CkksOpener(self._layout, self._shape)
@@ -33,7 +34,7 @@ class CkksScheme:
         return CkksEvaluator(self._layout, self._shape, evaluation_key, seed)
 
     def prepare(self, public_key: bytes) -> None:
-        pass
+        self._prepared = {bytes(public_key): Stock(bytes(public_key), self.chunk_count)}
 
     def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
         zeros = Zeros(public_key)
@@ -41,8 +42,10 @@ class CkksScheme:
             raise ValueError(f"expected {self._layout.size} parameters, got shape {update.shape}")
         if not np.isfinite(update).all():
             raise MalformedError("a value is not a finite number")
-        return (self._chunk(zeros.make(), update, unit, index) for index in range(self.chunk_count))
+        return self._chunks(zeros, self._prepared.pop(bytes(public_key), None), update, unit)
 
-    def _chunk(self, zero: Integers, update: Vector, unit: float, index: int) -> bytes:
-        coefficients = self._layout.pack(index, update[self._layout.span(index)] / unit)
-        return wire.to_bytes(residues.plus(zero, coefficients))
+    def _chunks(self, zeros: Zeros, stock: Stock | None, update: Vector, unit: float) -> Iterator[bytes]:
+        for index in range(self.chunk_count):
+            zero = stock.take() if stock else None
+            coefficients = self._layout.pack(index, update[self._layout.span(index)] / unit)
+            yield wire.to_bytes(residues.plus(zeros.make() if zero is None else zero, coefficients))

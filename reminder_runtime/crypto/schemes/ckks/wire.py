@@ -82,7 +82,7 @@ def _check(residues: bytes, expected: int, what: str) -> None:
     if len(residues) != expected:
         raise MalformedError(f"{what} has {len(residues)} bytes, not {expected}")
     # SEAL loads such a pair, and then throws from every operation on it.
-    if residues.endswith(bytes(expected // 2)):
+    if not np.frombuffer(residues, np.uint8, offset=expected // 2).max():
         raise MalformedError(f"{what} is transparent: it hides nothing")
 
 
@@ -95,11 +95,12 @@ def to_bytes(rows: Integers) -> bytes:
 
 
 def read_ciphertext(chunk: bytes) -> Integers:
-    """Its two polynomials."""
+    """Its two polynomials. They are a copy, since the chunk may be an unaligned part of a larger buffer."""
     _check(chunk, CIPHERTEXT_BYTES, "a ciphertext")
-    if np.frombuffer(chunk, "<u8").max() >= MODULUS:
+    ciphertext = _rows(chunk).astype(np.int64)
+    if ciphertext.view(np.uint64).max() >= MODULUS:
         raise MalformedError(_UNREDUCED)
-    return _rows(chunk)
+    return ciphertext
 
 
 def dump_polynomials(ciphertext: seal.Ciphertext) -> Integers:
