@@ -242,7 +242,7 @@ def _detection() -> list[Panel]:
             "Signature failures",
             "So far: uploads that the aggregator refused, and sites that an applied round left out.",
             {
-                "Uploads": f"{_now('aggregator_uploads_total', outcome='BadSignature')}"
+                "Uploads": f"sum({_now('aggregator_uploads_total', by='replica', outcome='BadSignature')})"
                 f" or 0 * {_now('aggregator_online_sites')}",
                 "Sites left out": _now("job_rejections_total", reason="BadSignature"),
             },

@@ -17,8 +17,7 @@ _OUTCOMES = (
 
 
 def add_traffic(page: Page, aggregator: Aggregator) -> None:
-    attempt, counts = aggregator.attempt, dict.fromkeys(_OUTCOMES, 0) | aggregator.uploads
-    awaited = len(attempt.unanswered) if attempt and attempt.is_open else 0
+    awaited, counts = aggregator.awaited, dict.fromkeys(_OUTCOMES, 0) | aggregator.uploads
     uploads = ((reason or "Accepted", count) for reason, count in counts.items())
     page.add("reminder_aggregator_online_sites", "Sites that are connected.", aggregator.presence.count())
     page.add("reminder_aggregator_awaited_sites", "Sites that the open attempt waits for.", awaited)

@@ -1,9 +1,14 @@
 """Where a job's two kinds of server run."""
 
+from typing import Final
+
 from pydantic import Field
 
-from reminder_runtime.api.base import Model
+from reminder_runtime.api.base import Label, Model
 from reminder_runtime.api.placement import Placement
+from reminder_runtime.api.rules import rule
+
+MAX_REPLICAS: Final = 16
 
 
 class Server(Model):
@@ -12,5 +17,28 @@ class Server(Model):
 
 
 class Aggregators(Server):
-    replicas: int = Field(default=1, ge=1, le=16)
-    """How many pods share the sites' uploads."""
+    replicas: int = Field(default=1, ge=1, le=MAX_REPLICAS)
+    """How many pods share the sites' uploads. They spread over the nodes."""
+    node_pools: list[Label] = Field(default=[], max_length=MAX_REPLICAS)
+    """The replicas are dealt out to these pools in turn."""
+
+    @rule(
+        "size(self.?nodePools.orValue([])) == 0 || !self.?placement.?nodePool.hasValue()",
+        "set nodePools or placement.nodePool, not both",
+    )
+    def _pools_are_named_once(self) -> bool:
+        return not self.node_pools or self.placement.node_pool is None
+
+    @rule(
+        "size(self.?nodePools.orValue([])) <= self.?replicas.orValue(1)",
+        "nodePools has more pools than there are replicas; raise replicas",
+    )
+    def _each_pool_has_a_replica(self) -> bool:
+        return len(self.node_pools) <= self.replicas
+
+    def placement_of(self, replica: int) -> Placement:
+        if not self.node_pools:
+            return self.placement
+        return self.placement.model_copy(
+            update={"node_pool": self.node_pools[replica % len(self.node_pools)]}
+        )

@@ -6,7 +6,7 @@ from reminder_runtime.keyholder.app import build_app
 from reminder_runtime.keyholder.job import Job
 from reminder_runtime.keyholder.metrics import JobMetrics
 from reminder_runtime.program import run_program, serve_metrics
-from reminder_runtime.protocol.https.links import RemoteAggregator
+from reminder_runtime.protocol.https.replicas import AnyReplica
 from reminder_runtime.protocol.https.server import serve
 from reminder_runtime.protocol.settings import Assignment, KeyholderSettings
 from reminder_runtime.storage import locked
@@ -14,7 +14,7 @@ from reminder_runtime.storage import locked
 
 async def main(settings: KeyholderSettings) -> None:
     credentials = settings.credentials()
-    link = RemoteAggregator(settings.aggregator, settings.job, credentials)
+    link = AnyReplica(settings.aggregators, settings.job, credentials)
     opened = asyncio.Future[Job]()
     serve_metrics(settings, JobMetrics(opened).add_to)
 

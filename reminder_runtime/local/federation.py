@@ -23,6 +23,10 @@ class Federation:
     code: Path
     """The folder of the job's manifest, where a python task's module lies."""
 
+    @property
+    def replicas(self) -> int:
+        return self.job.spec.aggregator.replicas
+
     @classmethod
     def load(cls, files: Sequence[Path]) -> "Federation":
         loaded = load_manifests(files)

@@ -1,6 +1,6 @@
 """Each program's settings, keys and files in a local run."""
 
-import os
+import shutil
 import socket
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,13 +28,16 @@ def _address(listening: socket.socket) -> str:
 
 
 class Layout:
-    def __init__(self, federation: Federation, home: Home, uid: str, out: Path) -> None:
+    def __init__(
+        self, federation: Federation, home: Home, uid: str, out: Path, replicas: Sequence[socket.socket]
+    ) -> None:
+        """`replicas` has a socket for each aggregator, if there are several."""
+        self._replicas = replicas
         self._federation = federation
         self._metadata = federation.job.metadata
         self._home = home
         self._uid = uid
         self._out = out
-        self._threads = max(1, (os.cpu_count() or 1) // len(federation.sites))
 
     def connect(self, keyholder: socket.socket) -> RemoteKeyholder:
         credentials = Credentials(self._identity(Role.OPERATOR), Trust(self._home.authority.certificate_pem))
@@ -52,25 +55,14 @@ class Layout:
                 yield replace(program, settings=settings, sockets=[*program.sockets, own])
 
     def _programs(self, aggregator: socket.socket, keyholder: socket.socket) -> Iterator[Program]:
-        spec, sites = self._federation.job.spec, self._federation.sites
-        yield self._server(
-            Role.AGGREGATOR,
-            aggregator,
-            AggregatorSettings(
-                **self._common(self._identity(Role.AGGREGATOR), self._out / AGGREGATOR_FOLDER),
-                listener=Listener(descriptor=aggregator.fileno()),
-                privacy=spec.privacy,
-            ),
+        sites = self._federation.sites
+        yield from self._aggregators(aggregator)
+        settings: ProgramSettings = KeyholderSettings(
+            **self._common(self._identity(Role.KEYHOLDER), self._out),
+            listener=Listener(descriptor=keyholder.fileno()),
+            aggregators=list(map(_address, self._replicas or [aggregator])),
         )
-        yield self._server(
-            Role.KEYHOLDER,
-            keyholder,
-            KeyholderSettings(
-                **self._common(self._identity(Role.KEYHOLDER), self._out),
-                listener=Listener(descriptor=keyholder.fileno()),
-                aggregator=_address(aggregator),
-            ),
-        )
+        yield self._server(Role.KEYHOLDER, Role.KEYHOLDER, [keyholder], settings)
         for name, site in sites.items():
             principal = Principal(Role.SITE, name, self._metadata.namespace)
             folder = self._home.site_folder(principal)
@@ -80,16 +72,36 @@ class Layout:
             )
             # A site's log may quote its data, so it stays out of the results.
             own = folder / "jobs" / self._uid
-            yield Program(
-                f"site {name}", site.program, settings, own / "client.json", own / "client.log", self._threads
-            )
+            yield Program(f"site {name}", site.program, settings, own / "client.json", own / "client.log")
 
-    def _server(self, role: Role, listening: socket.socket, settings: ProgramSettings) -> Program:
-        settings_file = self._home.job_folder(self._uid) / f"{role}.json"
-        log = self._out / "logs" / f"{role}.log"
-        return Program(
-            role, f"reminder_runtime.{role}", settings, settings_file, log, self._threads, [listening]
+    def _aggregators(self, shared: socket.socket) -> Iterator[Program]:
+        role, folder = Role.AGGREGATOR, self._out / AGGREGATOR_FOLDER
+        settings = AggregatorSettings(
+            **self._common(self._identity(role), folder),
+            listener=Listener(descriptor=shared.fileno()),
+            privacy=self._federation.job.spec.privacy,
         )
+        if not self._replicas:
+            yield self._server(role, role, [shared], settings)
+            return
+        # A later run with one aggregator must not trust the record of an earlier one.
+        shutil.rmtree(folder, ignore_errors=True)
+        for index, own in enumerate(self._replicas):
+            changes = {
+                "folder": folder / str(index),
+                "listener": Listener(descriptor=own.fileno()),
+                "shared": settings.listener,
+                "replica": index,
+                "peers": [_address(other) for other in self._replicas if other is not own],
+            }
+            yield self._server(role, f"{role}-{index}", [own, shared], settings.model_copy(update=changes))
+
+    def _server(
+        self, role: Role, name: str, sockets: list[socket.socket], settings: ProgramSettings
+    ) -> Program:
+        settings_file = self._home.job_folder(self._uid) / f"{name}.json"
+        log = self._out / "logs" / f"{name}.log"
+        return Program(name, f"reminder_runtime.{role}", settings, settings_file, log, sockets)
 
     def _identity(self, role: Role) -> Path:
         principal = Principal(role, self._metadata.name, self._metadata.namespace)

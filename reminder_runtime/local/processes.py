@@ -40,7 +40,6 @@ class Program:
     settings: ProgramSettings
     settings_file: Path
     log: Path
-    threads: int
     sockets: Sequence[socket.socket] = ()
 
     async def supervise(self, nurseries: Nurseries) -> None:

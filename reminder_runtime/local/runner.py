@@ -38,11 +38,13 @@ def run_locally(
     metrics = RunMetrics(federation.job)
     with ExitStack() as stack:
         aggregator, keyholder = stack.enter_context(_loopback()), stack.enter_context(_loopback())
+        several = federation.replicas > 1
+        replicas = [stack.enter_context(_loopback()) for _ in range(federation.replicas if several else 0)]
         # One for each site and each server.
-        count = len(federation.sites) + 2 if metrics_port else 0
+        count = len(federation.sites) + federation.replicas + 1 if metrics_port else 0
         endpoints = [stack.enter_context(_loopback()) for _ in range(count)]
         # Before any key is read or thread started.
-        nurseries = Nurseries(federation.job.spec, [aggregator, keyholder, *endpoints])
+        nurseries = Nurseries(federation.job.spec, [aggregator, keyholder, *replicas, *endpoints])
         stack.callback(nurseries.close)
         home = Home(home_folder())
         if metrics_port:
@@ -50,7 +52,7 @@ def run_locally(
         uid = stack.enter_context(claimed(out, federation.job, home))
         # The programs must be gone before the folder is let go.
         stack.callback(nurseries.close)
-        layout = Layout(federation, home, uid, out.absolute())
+        layout = Layout(federation, home, uid, out.absolute(), replicas)
         programs = {program.name: program for program in layout.programs(aggregator, keyholder, endpoints)}
         assignment = Assignment(spec=federation.job.spec, sites=dict.fromkeys(federation.sites))
         link, ledger = layout.connect(keyholder), out / LEDGER_FILE

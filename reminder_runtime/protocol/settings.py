@@ -72,11 +72,17 @@ class AggregatorSettings(ProgramSettings):
     listener: Listener
     privacy: Privacy
     """Not taken from the keyholder, against whom minContributors is enforced."""
+    replica: int = 0
+    peers: list[str] = Field(default=[])
+    """The other replicas, each at an address of its own."""
+    shared: Listener | None = None
+    """A second socket, on which all replicas accept. It stands in for a Service."""
 
 
 class KeyholderSettings(ProgramSettings):
     listener: Listener
-    aggregator: str
+    aggregators: list[str] = Field(min_length=1)
+    """Each replica, at an address of its own."""
     patient: bool = False
     """Wait for sites that cannot answer the survey to be put right, rather than fail."""
 

@@ -205,3 +205,22 @@ def test_help_imports_nothing_heavy():
     probe = "import sys, reminder_runtime.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "pydantic", "torch", "duckdb", "rich", "asyncio"} & set(loaded.split())
+
+
+def test_a_run_with_two_replicas_outlives_each_of_them(shell):
+    job = {
+        "training": {"rounds": 30},
+        "privacy": {"differential": {"level": "none"}},
+        "aggregator": {"replicas": 2},
+    }
+    process = shell.start("run", edited(shell.folder, job=job), "--out", shell.out)
+    for index in 0, 1:
+        shell.await_round(process, 2 + 8 * index)
+        [victim] = [
+            each for each in shell.programs() if f"aggregator-{index}" in "".join(each.info["cmdline"])
+        ]
+        victim.kill()
+    assert process.communicate(timeout=200)[1] == ""
+    assert shell.summary["phase"] == "Succeeded"
+    assert [len(record["accepted"]) >= 3 for record in shell.summary["rounds"]] == [True] * 30
+    shell.assert_none_left()

@@ -4,16 +4,20 @@ A name ends in a digest of its owner's UID. So it cannot collide with a user's o
 child of a deleted namesake that has yet to be collected.
 """
 
+from dataclasses import dataclass
 from typing import Any, Final
 
 from reminder_operator.kinds import Body, Kind
 from reminder_operator.resources import Job, Resource, Site
 from reminder_runtime.api import labels
+from reminder_runtime.api.base import GROUP
+from reminder_runtime.crypto.identity import Role
 from reminder_runtime.crypto.signing import digest
 
 CLIENT: Final = "client"
 SITE_CLAIM_PREFIX: Final = "reminder-site-"
 VALIDATION_FOLDER: Final = "/validation"
+REPLICA: Final = f"{GROUP}/replica"
 
 _LONGEST_NAME = 63
 _DIGEST_LENGTH = 8
@@ -44,6 +48,24 @@ def job_labels(job: Job, component: str) -> dict[str, str]:
 
 def site_labels(site: Site, component: str) -> dict[str, str]:
     return {labels.COMPONENT: component, labels.SITE: site.key.name}
+
+
+@dataclass(frozen=True)
+class Replica:
+    """An aggregator's pod, and the Service that leads to it alone."""
+
+    index: int
+    name: str
+    labels: dict[str, str]
+
+
+def replicas(job: Job) -> list[Replica]:
+    role, count = Role.AGGREGATOR, job.spec.aggregator.replicas
+    if count == 1:
+        return [Replica(0, child_name(job, role), {})]
+    return [
+        Replica(index, child_name(job, role, str(index)), {REPLICA: str(index)}) for index in range(count)
+    ]
 
 
 def skeleton(

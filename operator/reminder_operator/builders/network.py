@@ -3,7 +3,7 @@
 from typing import Final
 
 from reminder_operator import kinds
-from reminder_operator.builders.names import CLIENT, child_name, job_labels, job_selector, skeleton
+from reminder_operator.builders.names import CLIENT, child_name, job_labels, job_selector, replicas, skeleton
 from reminder_operator.kinds import Body
 from reminder_operator.resources import Job
 from reminder_operator.settings import OperatorSettings, Scraper
@@ -20,10 +20,20 @@ def aggregator_endpoint(job: Job) -> str:
     return f"{child_name(job, Role.AGGREGATOR)}:{PORT}"
 
 
-def service(job: Job, role: Role) -> Body:
+def replica_endpoints(job: Job) -> list[str]:
+    return [f"{replica.name}:{PORT}" for replica in replicas(job)]
+
+
+def services(job: Job) -> list[Body]:
+    """Sites dial the aggregator's. The keyholder and the replicas dial each replica's own."""
+    own = [_service(job, Role.AGGREGATOR, each.name, each.labels) for each in replicas(job) if each.labels]
+    return [*(_service(job, role, child_name(job, role), {}) for role in SERVERS), *own]
+
+
+def _service(job: Job, role: Role, name: str, only: dict[str, str]) -> Body:
     port = {"name": "https", "port": PORT, "targetPort": PORT, "protocol": "TCP"}
-    spec = {"selector": job_selector(job, role), "ports": [port]}
-    return skeleton(kinds.SERVICE, child_name(job, role), job, job_labels(job, role)) | {"spec": spec}
+    spec = {"selector": job_selector(job, role) | only, "ports": [port]}
+    return skeleton(kinds.SERVICE, name, job, job_labels(job, role)) | {"spec": spec}
 
 
 def network_policies(job: Job, settings: OperatorSettings) -> list[Body]:
@@ -47,6 +57,11 @@ def network_policies(job: Job, settings: OperatorSettings) -> list[Body]:
         | {"spec": _pods(job_selector(job, component)) | {"policyTypes": ["Ingress", "Egress"]} | allowed}
         for component, allowed in rules.items()
     ]
+    if job.spec.aggregator.replicas > 1:
+        # A policy of its own, so that it is removed when one replica is left.
+        spec = _pods(job_selector(job, Role.AGGREGATOR)) | {"policyTypes": ["Egress"], "egress": dialling}
+        name, own_labels = child_name(job, "replicas"), job_labels(job, Role.AGGREGATOR)
+        policies.append(skeleton(kinds.NETWORK_POLICY, name, job, own_labels) | {"spec": spec})
     scraper = settings.metrics.scraper
     return [*policies, _scraping(job, scraper)] if scraper.namespace else policies
 

@@ -38,8 +38,18 @@ def scheduling(placement: Placement, settings: OperatorSettings) -> Body:
 
 def beside(spec: Body, selector: dict[str, str]) -> None:
     """Keep a pod on the node of the others that `selector` matches."""
-    term = {"labelSelector": {"matchLabels": selector}, "topologyKey": "kubernetes.io/hostname"}
-    spec["affinity"].setdefault("podAffinity", {}).setdefault(_REQUIRED, []).append(term)
+    spec["affinity"].setdefault("podAffinity", {}).setdefault(_REQUIRED, []).append(_across_nodes(selector))
+
+
+def apart(spec: Body, selector: dict[str, str]) -> None:
+    """Prefer a node with few of the pods that `selector` matches."""
+    spec["topologySpreadConstraints"] = [
+        _across_nodes(selector) | {"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}
+    ]
+
+
+def _across_nodes(selector: dict[str, str]) -> Body:
+    return {"labelSelector": {"matchLabels": selector}, "topologyKey": "kubernetes.io/hostname"}
 
 
 def resources(placement: Placement) -> Body:

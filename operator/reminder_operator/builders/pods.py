@@ -18,12 +18,14 @@ from reminder_operator.builders.names import (
     VALIDATION_FOLDER,
     child_name,
     job_labels,
+    job_selector,
+    replicas,
     site_labels,
     skeleton,
     validation_config_map,
 )
-from reminder_operator.builders.network import METRICS_PORT, PORT, aggregator_endpoint
-from reminder_operator.builders.placement import beside
+from reminder_operator.builders.network import METRICS_PORT, PORT, aggregator_endpoint, replica_endpoints
+from reminder_operator.builders.placement import apart, beside
 from reminder_operator.builders.pod_spec import Mount, restricted_spec
 from reminder_operator.kinds import Body, Key
 from reminder_operator.resources import Job, Site
@@ -58,17 +60,25 @@ class Pods:
     settings: OperatorSettings
     authority_pem: bytes
 
-    def aggregator(self) -> Body:
+    def aggregator(self, index: int = 0) -> Body:
         """Always the chart's own image: this program holds the sites' side of the bargain."""
         job, role = self.job, Role.AGGREGATOR
+        replica, peers = replicas(job)[index], replica_endpoints(job)
+        del peers[index]
         program = AggregatorSettings(
-            **self._common(_STATE), listener=Listener(port=PORT), privacy=job.spec.privacy
+            **self._common(_STATE),
+            listener=Listener(port=PORT),
+            privacy=job.spec.privacy,
+            replica=index,
+            peers=peers,
         )
         # Without its record the aggregator assumes the worst, so it needs no claim.
         mounts = [Mount.of_scratch("state", str(_STATE))]
-        return self._server(
-            role, self.settings.images.operator, program, mounts, job.spec.aggregator.placement
-        )
+        placement = job.spec.aggregator.placement_of(index)
+        spec = self._server(role, self.settings.images.operator, mounts, placement)
+        if peers:
+            apart(spec, job_selector(job, role))
+        return self._pod(replica.name, job_labels(job, role) | replica.labels, spec, program)
 
     def keyholder(self, warm_start: Sequence[Mount] = ()) -> Body:
         job, placement = self.job, self.job.spec.keyholder.placement
@@ -76,7 +86,7 @@ class Pods:
             **self._common(Path(labels.RESULTS_PATH)),
             code=[_CODE],
             listener=Listener(port=PORT),
-            aggregator=aggregator_endpoint(job),
+            aggregators=replica_endpoints(job),
             patient=True,
         )
         results = Mount.of_claim("results", labels.RESULTS_PATH, results_claim_name(job), read_only=False)
@@ -85,7 +95,8 @@ class Pods:
             mounts.append(
                 Mount("validation", VALIDATION_FOLDER, {"configMap": {"name": validation_config_map(job)}})
             )
-        return self._server(Role.KEYHOLDER, self._image(placement), program, mounts, placement)
+        spec = self._server(Role.KEYHOLDER, self._image(placement), mounts, placement)
+        return self._pod(child_name(job, Role.KEYHOLDER), job_labels(job, Role.KEYHOLDER), spec, program)
 
     def client(self, site: Site) -> Body:
         job, placement = self.job, site.spec.placement
@@ -106,9 +117,7 @@ class Pods:
         own_labels = job_labels(job, CLIENT) | site_labels(site, CLIENT)
         return self._pod(child_name(job, CLIENT, site.key.name), own_labels, spec, program)
 
-    def _server(
-        self, role: Role, image: str, program: ProgramSettings, mounts: list[Mount], placement: Placement
-    ) -> Body:
+    def _server(self, role: Role, image: str, mounts: list[Mount], placement: Placement) -> Body:
         keys = _keys(secrets.server_secret(self.job, role))
         spec = self._spec(role, image, f"reminder_runtime.{role}", [keys, *mounts], placement)
         health = {"httpGet": {"path": "/healthz", "port": PORT, "scheme": "HTTPS"}, "timeoutSeconds": 10}
@@ -119,7 +128,7 @@ class Pods:
             # Not for clients, whose logs may quote data: the job's status shows this message.
             "terminationMessagePolicy": "FallbackToLogsOnError",
         }
-        return self._pod(child_name(self.job, role), job_labels(self.job, role), spec, program)
+        return spec
 
     def _spec(self, name: str, image: str, module: str, mounts: list[Mount], placement: Placement) -> Body:
         # From an annotation, not an argument or variable, in which Kubernetes would expand a user's $(TEXT).

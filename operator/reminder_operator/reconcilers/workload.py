@@ -32,7 +32,12 @@ async def run_workload(
     keyholder = builder.keyholder(warm_start)
     # First of all, since this is what shuts a removed site out.
     live = _follow(context, job, membership, keyholder)
-    servers = {"the aggregator": builder.aggregator(), "the keyholder": keyholder}
+    count = job.spec.aggregator.replicas
+    aggregators = {
+        f"aggregator {index}" if count > 1 else "the aggregator": builder.aggregator(index)
+        for index in range(count)
+    }
+    servers = aggregators | {"the keyholder": keyholder}
     if job.spec.image and not membership.members:
         # The image can change after the start, and may not run on the consent given to an earlier one.
         del servers["the keyholder"]
@@ -40,10 +45,12 @@ async def run_workload(
 
     await _provide(context, job, membership)
     refusals = await converge(context, job, kinds.POD, [*servers.values(), *clients.values()])
-    observed = Observed(
-        membership, live, _troubles(context, servers, refusals), _troubles(context, clients, refusals)
-    )
-    if observed.server_troubles or observed.site_troubles:
+    troubles = _troubles(context, servers, refusals)
+    # One replica is enough for the job to go on.
+    spared = [name for name in aggregators if name in troubles] if aggregators.keys() - troubles else []
+    absent = {name: troubles.pop(name) for name in spared}
+    observed = Observed(membership, live, troubles, _troubles(context, clients, refusals), absent)
+    if troubles or absent or observed.site_troubles:
         context.jobs.add_after(job.key, _RETRY_SECONDS if refusals else SLOW_START.total_seconds())
     if live:
         _tell_sites(context, job, live)
@@ -61,7 +68,7 @@ async def _provide(context: Context, job: Job, membership: Membership) -> None:
     site_claims = [claims.site_claim(site, settings) for site in membership.members]
     for kind, wanted in (
         (kinds.NETWORK_POLICY, network.network_policies(job, settings)),
-        (kinds.SERVICE, [network.service(job, role) for role in network.SERVERS]),
+        (kinds.SERVICE, network.services(job)),
         (kinds.CLAIM, [claims.results_claim(job, settings), *site_claims]),
     ):
         for refusal in (await converge(context, job, kind, wanted)).values():

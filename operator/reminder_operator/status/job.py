@@ -26,6 +26,8 @@ class Observed:
     """What the keyholder says, if it answers."""
     server_troubles: dict[str, Finding] = field(default_factory=dict)
     site_troubles: dict[str, Finding] = field(default_factory=dict)
+    absent_replicas: dict[str, Finding] = field(default_factory=dict)
+    """Aggregators in trouble, whose work the others do."""
 
 
 def running(job: Job, observed: Observed, now: datetime) -> FederatedJobStatus:
@@ -34,6 +36,8 @@ def running(job: Job, observed: Observed, now: datetime) -> FederatedJobStatus:
     active = sum(site.state == SiteState.ACTIVE for site in sites.values())
     changes: dict[str, object] = {"clients": f"{active}/{len(sites)}", "sites": _listed(sites)}
     if live:
+        absent = {} if live.phase.is_final else observed.absent_replicas
+        notes = [f"The job goes on without {describe(absent)}"] if absent else []
         headline = next(iter(live.metrics.items()), None)
         changes |= {
             "round": live.round,
@@ -42,7 +46,7 @@ def running(job: Job, observed: Observed, now: datetime) -> FederatedJobStatus:
             "epsilon": max((round(site.epsilon, 3) for site in live.clients.values()), default=0) or None,
             "quality": live.quality,
             "screening": live.screening or None,
-            "notes": live.notes[:MOST_LISTED],
+            "notes": [*notes, *live.notes][:MOST_LISTED],
         }
     first = min(troubles.values(), key=lambda finding: finding.reason == Reason.STARTING, default=None)
     ready = (

@@ -2009,12 +2009,26 @@ spec:
                       nodeSelector: {}
                       tolerations: []
                   replicas:
-                    description: How many pods share the sites' uploads.
+                    description: How many pods share the sites' uploads. They spread over the nodes.
                     maximum: 16
                     minimum: 1
                     type: integer
                     default: 1
+                  nodePools:
+                    description: The replicas are dealt out to these pools in turn.
+                    items:
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    maxItems: 16
+                    type: array
+                    default: []
                 type: object
+                x-kubernetes-validations:
+                - message: set nodePools or placement.nodePool, not both
+                  rule: size(self.?nodePools.orValue([])) == 0 || !self.?placement.?nodePool.hasValue()
+                - message: nodePools has more pools than there are replicas; raise replicas
+                  rule: size(self.?nodePools.orValue([])) <= self.?replicas.orValue(1)
                 description: On a cluster, the server that sites dial.
                 default:
                   placement:
@@ -2022,6 +2036,7 @@ spec:
                     nodeSelector: {}
                     tolerations: []
                   replicas: 1
+                  nodePools: []
               activeDeadlineSeconds:
                 maximum: 2147483647
                 minimum: 1
