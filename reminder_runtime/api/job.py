@@ -117,10 +117,6 @@ class Training(Model):
         """Those over which the privacy budget is spread."""
         return self.rounds * (1 + (self.watch.retrainings if self.watch else 0))
 
-    def last_round(self, round: int) -> int:
-        """What to show beside a round's number. It grows with each retraining."""
-        return self.rounds * max(-(-round // self.rounds), 1) if self.watch else self.rounds
-
     @rule(
         "dyn(self).?algorithm.?name.orValue('') != 'fedsgd' || dyn(self).?localEpochs.orValue(1) == 1",
         "fedsgd takes one step in a round; remove localEpochs, or use another algorithm",

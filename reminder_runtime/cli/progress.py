@@ -23,6 +23,7 @@ class Progress:
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self.spinner = Status(Text("starting"), console=self._console)
         self._said: set[object] = set()
+        self._beginnings = {0}
 
     def introduce(self, sites: int) -> None:
         spec = self._job.spec
@@ -40,6 +41,7 @@ class Progress:
 
     def status(self, status: JobStatus) -> None:
         self.spinner.update(Text(status.message))
+        self._beginnings.add(status.began)
         if status.phase == Phase.WATCHING:
             self._once((status.phase, status.round), "the model is in the results; watching it on new rows")
         for note in filter(None, (*status.notes, status.screening)):
@@ -82,7 +84,8 @@ class Progress:
         self._console.print(f"Each site's own models are in {sites}/SITE/jobs/{state.uid}/{MODELS_FOLDER}")
 
     def _round(self, record: RoundRecord) -> None:
-        total = str(self._job.spec.training.last_round(record.round))
+        began = max(each for each in self._beginnings if each < record.round)
+        total = str(began + self._job.spec.training.rounds)
         rejected = {name: why for name, why in record.rejected.items() if why != Reason.LOW_QUALITY}
         facts = [
             f"round {record.round:>{len(total)}}/{total}",

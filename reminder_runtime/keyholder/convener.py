@@ -38,6 +38,8 @@ from reminder_runtime.storage import write_atomically
 PATIENCE_SECONDS = 60.0
 # The first question also loads each site's data, which a short roundTimeout does not allow for.
 _LEAST_SURVEY_SECONDS = 600
+# No serial may serve twice. Reserving them ahead spares most rounds a wait for the disk.
+_SERIALS_AT_ONCE = 100
 _BATCH_BYTES = 1 << 20
 
 
@@ -62,6 +64,7 @@ class Convener:
         self._ledger_head = ledger_head
         self._serial_file = folder / "state" / "serial"
         self._serial = int(self._serial_file.read_text()) if self._serial_file.exists() else 0
+        self._reserved = self._serial
         self._retired = 0
         offline = {name for name, site in board.status.clients.items() if site.state == SiteState.OFFLINE}
         self._expected = set(assignment.sites) - offline
@@ -100,7 +103,7 @@ class Convener:
         call = agenda.call(online)
         sites = {name: online[name] for name in call.invited}
         phase = agenda.phase or (Phase.SURVEYING if agenda.step == Step.SURVEY else Phase.TRAINING)
-        activity = _activity(agenda)
+        activity = _activity(agenda, self._board.status.began)
         if not agenda.is_quiet:
             self._board.show(phase, activity)
 
@@ -146,7 +149,9 @@ class Convener:
 
     def _announcement(self, agenda: Agenda, parcel_bytes: int, parcel_digest: str) -> Announcement:
         self._serial += 1
-        write_atomically(self._serial_file, str(self._serial).encode())
+        if self._serial > self._reserved:
+            self._reserved += _SERIALS_AT_ONCE
+            write_atomically(self._serial_file, str(self._reserved).encode())
         timeout = seconds(self.assignment.spec.training.round_timeout)
         return Announcement(
             job=self._uid,
@@ -214,10 +219,10 @@ class Convener:
         return sites
 
 
-def _activity(agenda: Agenda) -> str:
+def _activity(agenda: Agenda, began: int) -> str:
     return {
         Step.SURVEY: "the sites are checking their data",
-        Step.TRAIN: f"round {agenda.round} of {agenda.parcel.brief.spec.training.last_round(agenda.round)}",
+        Step.TRAIN: f"round {agenda.round} of {began + agenda.parcel.brief.spec.training.rounds}",
         Step.CHECK: "the sites are measuring the model",
         Step.FINISH: "finishing",
     }[agenda.step]

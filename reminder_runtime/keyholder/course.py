@@ -39,8 +39,6 @@ class Race(Message):
 
 
 class Course(Message):
-    began: int = 0
-    """The round after which the latest training began."""
     race: Race | None = None
     exported: str | None = None
     """The digest of the model in the results, until another round is run."""

@@ -79,7 +79,7 @@ class Round:
         self._rule = self._curator.rule
         self._whole = self._rule.reads_updates and self._spec.privacy.encryption == "none"
         self._number = start.state.status.round + 1
-        began = start.state.course.began
+        began = start.state.status.began
         self._optimizer = Optimizer(self._spec, self._number, start.weights, start.memories, began)
         self._receiver = Receiver(
             self._spec.training.compression, shapes, start.weights, stepper.size, self._number, start.memories

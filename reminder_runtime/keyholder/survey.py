@@ -4,6 +4,7 @@ import asyncio
 import math
 
 from reminder_runtime.audit.ledger import Event
+from reminder_runtime.keyholder.admission import require_fitting_scheme
 from reminder_runtime.keyholder.board import with_review
 from reminder_runtime.keyholder.checkpoint import Checkpoint
 from reminder_runtime.keyholder.journal import Journal, digests
@@ -29,6 +30,7 @@ class Survey:
     async def run(self) -> None:
         if self._journal.state.plan is not None:
             return
+        await asyncio.to_thread(require_fitting_scheme, self._journal.spec, self._task)
         start = await asyncio.to_thread(start_of, self._journal.spec, self._task)
         while self._journal.state.plan is None:
             await self._journal.persevere(lambda: self._step(start))

@@ -34,7 +34,7 @@ _UNMEASURED = "training.earlyStopping had no effect: the sites could not measure
 def has_rounds_left(journal: Journal) -> bool:
     state, spec = journal.state, journal.spec
     is_done = state.has_converged or stopping.has_stopped(state.course.race, spec)
-    return state.status.round < state.course.began + spec.training.rounds and not is_done
+    return state.status.round < state.status.began + spec.training.rounds and not is_done
 
 
 class Training:
@@ -142,7 +142,7 @@ class Training:
 
     async def _restore_best_model(self) -> None:
         journal, race = self._journal, self._journal.state.course.race
-        if race is None and not journal.state.course.began:
+        if race is None and not journal.state.status.began:
             self._board.post(with_note(self._board.status, _UNMEASURED))
         best = stopping.model_to_restore(race, journal.spec)
         if best is None or best.digest == self._model().digest:

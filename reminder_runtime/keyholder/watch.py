@@ -117,7 +117,8 @@ class Watcher:
         status = self._board.status.model_copy(update={"watched": watched})
         checkpoint = with_course(journal.store.current, measurements=number)
         if check.retrains:
-            checkpoint = with_course(checkpoint, began=status.round, race=None)
+            status = status.model_copy(update={"began": status.round})
+            checkpoint = with_course(checkpoint, race=None)
         elif trend == Trend.FALLEN:
             status = with_note(status, _STALE)
         await journal.commit(status, Event(kind="checked", model=course.exported, check=check), checkpoint)

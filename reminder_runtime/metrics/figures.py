@@ -78,7 +78,7 @@ class Figures(Scores):
             metrics=status.metrics,
             metric_errors=status.metric_errors,
             round=status.round,
-            rounds=spec.training.last_round(status.round),
+            rounds=status.began + spec.training.rounds,
             round_timeout=seconds(spec.training.round_timeout),
             quorum=assignment.quorum,
             totals=status.totals,

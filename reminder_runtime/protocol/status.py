@@ -105,6 +105,8 @@ class JobStatus(Scores):
     message: PlainLine = ""
     round: int = 0
     """How many rounds have been applied."""
+    began: int = 0
+    """The round after which the latest training began."""
     restored_round: int | None = None
     """The model is the one after this round, if early stopping went back to it."""
     watched: Watched | None = None

@@ -103,7 +103,7 @@ def _audit(audit: Audit) -> Facts:
 def _cost(results: Results) -> Facts:
     summary, totals = results.summary, results.summary.totals
     return {
-        "Rounds": f"{summary.round:,} of {summary.spec.training.last_round(summary.round):,}",
+        "Rounds": f"{summary.round:,} of {summary.began + summary.spec.training.rounds:,}",
         "Time in rounds": figures.duration(totals.seconds),
         **{_PHASES.get(name, name): figures.duration(took) for name, took in totals.phases.items()},
         "Sent by the sites": figures.size(totals.bytes_up),
