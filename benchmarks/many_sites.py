@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from reminder_runtime.api.job import JobSpec
 from reminder_runtime.crypto.identity import Credentials, Principal, Role, Trust
 from reminder_runtime.local.home import Home
 from reminder_runtime.protocol.https.links import RemoteKeyholder
+from reminder_runtime.protocol.reasons import UnreachableError
 from reminder_runtime.protocol.settings import (
     AggregatorSettings,
     Assignment,
@@ -86,7 +87,7 @@ class Federation(ExitStack):
         aggregator, keyholder = (self.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(2))
         for role, kind, listening, own in (
             (Role.AGGREGATOR, AggregatorSettings, aggregator, {"privacy": self.assignment.spec.privacy}),
-            (Role.KEYHOLDER, KeyholderSettings, keyholder, {"aggregator": address(aggregator)}),
+            (Role.KEYHOLDER, KeyholderSettings, keyholder, {"aggregators": [address(aggregator)]}),
         ):
             settings = kind(**self._common(role), listener=Listener(descriptor=listening.fileno()), **own)
             self._run(f"reminder_runtime.{role}", settings, listening.fileno())
@@ -144,8 +145,9 @@ async def follow(federation: Federation) -> list[Mark]:
     status, marks = None, dict[int, Mark]()
     keyholder = federation.start()
     while status is None or not status.phase.is_final:
-        status = await keyholder.status(federation.assignment, status)
-        if status.latest:
+        with suppress(UnreachableError):
+            status = await keyholder.status(federation.assignment, status)
+        if status and status.latest:
             marks.setdefault(status.round, Mark(status.latest, federation.clocks()))
         if any(process.poll() is not None for process in federation.processes):
             sys.exit(f"a process has ended:\n{federation.logs()}")

@@ -14,6 +14,7 @@ from reminder_runtime.protocol.reasons import UnreachableError
 
 _Offset = Annotated[int, Query(ge=0, lt=1 << 40)]
 _Tag = Annotated[str, Query(max_length=64)]
+_HANG_UP = {"connection": "close"}
 
 
 def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
@@ -32,7 +33,10 @@ def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
 
     @app.get("/v1/attempts/{serial}/parcel")
     async def parcel(request: Request, serial: int, start: _Offset = 0) -> Response:
-        return StreamingResponse(for_site(request).parcel(serial, start))
+        desk = for_site(request)
+        pieces, length = desk.parcel(serial, start), max(desk.parcel_length(serial) - start, 0)
+        # Without a length, the server would copy each piece to put its own around it.
+        return StreamingResponse(pieces, headers={"content-length": str(length)})
 
     @app.post("/v1/attempts/{serial}/turns")
     async def turn(request: Request, serial: int, tag: _Tag) -> Response:
@@ -40,12 +44,14 @@ def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
 
     @app.post("/v1/attempts/{serial}/submissions")
     async def submit(request: Request, serial: int, tag: _Tag, start: _Offset) -> Response:
+        desk = for_site(request)
         try:
-            await for_site(request).submit(serial, request.stream(), tag, start)
+            await desk.submit(serial, request.stream(), tag, start)
         except UnreachableError:
             # Only hanging up stops the site from sending the rest in vain.
-            return Response(status_code=503, headers={"connection": "close"})
-        return reply(None)
+            return Response(status_code=503, headers=_HANG_UP)
+        # The connection's buffers have grown, and many sites' would add up.
+        return Response(status_code=204, headers=_HANG_UP if desk.is_crowded else None)
 
     @app.post("/v1/roll-call")
     async def roll_call(request: Request) -> Response:

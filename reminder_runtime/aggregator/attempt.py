@@ -11,7 +11,7 @@ from typing import NoReturn
 import numpy as np
 
 from reminder_runtime.aggregator.spool import read_spool
-from reminder_runtime.aggregator.turns import PLACES, Turns
+from reminder_runtime.aggregator.turns import Turns
 from reminder_runtime.aggregator.upload import Upload
 from reminder_runtime.crypto.identity import Peer, Trust
 from reminder_runtime.crypto.schemes.interface import Evaluator, MalformedError, Scheme
@@ -56,7 +56,7 @@ class Attempt:
         self.unanswered = set(opening.invitations)
         self.answers: list[tuple[str, int | None]] = []
         """Those given here, in order: the site, and its update's staleness if one was accepted."""
-        self.is_crowded = len(opening.invitations) > PLACES
+        self.is_crowded = len(opening.invitations) > opening.places
         self.bytes_down = 0
         self._round = announcement.round
         self._bytes_up = 0
@@ -67,7 +67,7 @@ class Attempt:
         self._spools: dict[str, Path] = {}
         self._staleness: dict[str, int] = {}
         self._seconds: dict[str, float] = {}
-        self._turns = Turns()
+        self._turns = Turns(opening.places)
         self._uploading: dict[str, Upload] = {}
         self._tags: dict[str, str] = {}
         self._upload_numbers = itertools.count()

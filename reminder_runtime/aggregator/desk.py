@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from reminder_runtime.aggregator.spool import read_bytes
@@ -13,6 +12,9 @@ from reminder_runtime.protocol.reasons import Reason, RefusedError
 
 if TYPE_CHECKING:
     from reminder_runtime.aggregator.service import Aggregator
+
+# A connection's buffers grow to the largest piece, and never shrink. Small pieces cost more time.
+_PIECE_BYTES, _CROWDED_PIECE_BYTES = 1 << 19, 1 << 15
 
 
 class Desk:
@@ -52,15 +54,23 @@ class Desk:
         if self._name not in attempt.opening.invitations:
             raise RefusedError(Reason.STALE, "this site is not part of this attempt")
 
+        size = _CROWDED_PIECE_BYTES if attempt.is_crowded else _PIECE_BYTES
+        spooled = read_bytes(attempt.folder / "parcel", start, size)
+
         async def pieces() -> AsyncIterator[bytes]:
-            # If a newer attempt has taken the spool's place, the site sees a truncated parcel.
-            with suppress(FileNotFoundError):
-                for piece in read_bytes(attempt.folder / "parcel", start):
-                    attempt.bytes_down += len(piece)
-                    yield piece
-                    await asyncio.sleep(0)
+            for piece in spooled:
+                attempt.bytes_down += len(piece)
+                yield piece
+                await asyncio.sleep(0)
 
         return pieces()
+
+    def parcel_length(self, serial: int) -> int:
+        return (self._aggregator.current(serial).folder / "parcel").stat().st_size
+
+    @property
+    def is_crowded(self) -> bool:
+        return bool(self._aggregator.attempt and self._aggregator.attempt.is_crowded)
 
     async def turn(self, serial: int, tag: str) -> Turn | None:
         return await self._aggregator.current(serial).turn(self._name, tag, HOLD_SECONDS)

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from reminder_runtime.protocol.frames import HEADER_BYTES, framed
 
-_PIECE_BYTES = 1 << 18
-
 
 async def write_spool(path: Path, chunks: AsyncIterable[bytes]) -> None:
     with path.open("wb") as file:
@@ -34,11 +32,17 @@ def read_spool(path: Path) -> Iterator[bytes]:
     return iter(next_chunk, b"")
 
 
-def read_bytes(path: Path, start: int) -> Iterator[bytes]:
-    """The frames as they lie, from byte `start` on."""
-    with path.open("rb", buffering=0) as file:
-        file.seek(start)
-        yield from iter(lambda: file.read(_PIECE_BYTES), b"")
+def read_bytes(path: Path, start: int, piece_bytes: int = 1 << 18) -> Iterator[bytes]:
+    """The frames as they lie, from byte `start` on. Opened at once, so it outlasts the spool's removal."""
+
+    def pieces() -> Iterator[bytes]:
+        with path.open("rb", buffering=0) as file:
+            file.seek(start)
+            yield b""
+            yield from iter(lambda: file.read(piece_bytes), b"")
+
+    next(opened := pieces())
+    return opened
 
 
 async def streamed(chunks: Iterator[bytes], *ending: bytes) -> AsyncIterator[bytes]:

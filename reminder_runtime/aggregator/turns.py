@@ -9,7 +9,6 @@ from typing import Final
 
 from reminder_runtime.protocol.reasons import UnreachableError
 
-PLACES: Final = 8
 TURN_SECONDS: Final = 10.0
 """While others wait, a site keeps its place no longer than this. It goes on in its next turn."""
 
@@ -22,7 +21,8 @@ class _Turn:
 
 
 class Turns:
-    def __init__(self) -> None:
+    def __init__(self, places: int) -> None:
+        self._places = places
         self._waiting = OrderedDict[str, _Turn]()
         self._holding = OrderedDict[str, _Turn]()
         self._alarm: asyncio.TimerHandle | None = None
@@ -79,7 +79,7 @@ class Turns:
         if self._alarm:
             self._alarm.cancel()
         while self._waiting:
-            if len(self._holding) >= PLACES:
+            if len(self._holding) >= self._places:
                 name, oldest = next(iter(self._holding.items()))
                 if oldest.ends > loop.time():
                     self._alarm = loop.call_at(oldest.ends, self._advance)

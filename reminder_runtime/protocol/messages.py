@@ -156,6 +156,8 @@ class Opening(Message):
     invitations: dict[Name, bytes] = Field(max_length=MAX_SITES)
     """The parcel's key, sealed to each site."""
     buffer: Buffer | None = None
+    places: int = Field(default=8, ge=1)
+    """How many sites may upload to one replica at once."""
 
 
 class Offer(Message):

@@ -10,8 +10,7 @@ FOR_EVER = 3600
 
 
 @pytest.fixture(autouse=True)
-def two_places(monkeypatch):
-    monkeypatch.setattr(turns, "PLACES", 2)
+def long_turns(monkeypatch):
     monkeypatch.setattr(turns, "TURN_SECONDS", FOR_EVER)
 
 
@@ -32,7 +31,7 @@ async def started(*coroutines):
 
 
 def test_no_more_sites_send_at_once_than_there_are_places_and_they_go_in_order():
-    queue, sending, seen = Turns(), set(), []
+    queue, sending, seen = Turns(2), set(), []
 
     async def send(name):
         async with queue.take(name):
@@ -51,7 +50,7 @@ def test_no_more_sites_send_at_once_than_there_are_places_and_they_go_in_order()
 
 def test_a_site_keeps_its_rank_when_it_asks_again():
     async def play():
-        queue = Turns()
+        queue = Turns(2)
         assert [await queue.wait(name, 0) for name in "abcddc"] == [True, True, False, False, False, False]
         async with queue.take("a"):
             pass
@@ -64,7 +63,7 @@ def test_stalled_senders_and_unused_turns_give_way_to_those_who_wait(monkeypatch
     monkeypatch.setattr(turns, "TURN_SECONDS", 0.01)
 
     async def play():
-        queue = Turns()
+        queue = Turns(2)
         assert await queue.wait("gone", 0)
         stalled = await started(*(stall(queue, name) for name in "abc"))
         assert await queue.wait("last but one", FOR_EVER)
@@ -78,7 +77,7 @@ def test_a_slow_sender_goes_on_while_nobody_waits(monkeypatch):
     monkeypatch.setattr(turns, "TURN_SECONDS", 0)
 
     async def play():
-        queue = Turns()
+        queue = Turns(2)
         async with queue.take("a"):
             assert await queue.wait("b", 0)
             await asyncio.sleep(0.01)
@@ -88,7 +87,7 @@ def test_a_slow_sender_goes_on_while_nobody_waits(monkeypatch):
 
 def test_a_site_that_asks_again_ends_its_own_transfer_and_goes_to_the_back():
     async def play():
-        queue = Turns()
+        queue = Turns(2)
         stalled = await started(stall(queue, "a"))
         assert [await queue.wait(name, 0) for name in "bcac"] == [True, False, False, True]
         await stalled
@@ -98,7 +97,7 @@ def test_a_site_that_asks_again_ends_its_own_transfer_and_goes_to_the_back():
 
 def test_the_end_of_an_attempt_frees_everyone():
     async def play():
-        queue = Turns()
+        queue = Turns(2)
         everyone = await started(*(stall(queue, name) for name in "abc"), queue.wait("d", FOR_EVER))
         queue.end_all()
         assert (await everyone)[-1] is False

@@ -65,6 +65,16 @@ def encryptions(monkeypatch):
     return sites
 
 
+@pytest.fixture
+def one_place(monkeypatch):
+    begin = Attempt.__init__
+
+    def narrowed(attempt, opening, *rest):
+        begin(attempt, opening.model_copy(update={"places": 1}), *rest)
+
+    monkeypatch.setattr(Attempt, "__init__", narrowed)
+
+
 def play(tmp_path, relay, encryption="none"):
     """A round in which site-0 goes through the relay, and still counts in full."""
 
@@ -137,8 +147,8 @@ def test_a_site_learns_that_its_upload_arrived_though_the_reply_was_lost(tmp_pat
     assert first[0].is_delivered
 
 
+@pytest.mark.usefixtures("one_place")
 def test_a_stalled_sender_makes_way_and_goes_on_later(tmp_path, monkeypatch, encryptions):
-    monkeypatch.setattr(turns, "PLACES", 1)
     monkeypatch.setattr(turns, "TURN_SECONDS", 0.3)
     relay, receive, has_begun = Relay(up=100_000, times=1, stalls=True), Attempt.receive, asyncio.Event()
 
@@ -158,9 +168,8 @@ def test_a_stalled_sender_makes_way_and_goes_on_later(tmp_path, monkeypatch, enc
     assert (relay.breaks, len(encryptions)) == (1, 3)
 
 
+@pytest.mark.usefixtures("one_place")
 def test_sites_past_the_limit_ask_for_their_turn_and_all_count(tmp_path, monkeypatch):
-    monkeypatch.setattr(turns, "PLACES", 1)
-    monkeypatch.setattr("reminder_runtime.aggregator.attempt.PLACES", 1)
     turn, asked = Attempt.turn, set()
     monkeypatch.setattr(Attempt, "turn", lambda *arguments: asked.add(arguments[1]) or turn(*arguments))
     assert play(tmp_path, Relay()).tasks.keys() == asked
