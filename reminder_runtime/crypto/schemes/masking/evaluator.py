@@ -34,7 +34,8 @@ def _blur(count: int) -> Integers:
     the first site's values as the remainders modulo k.
     """
     terms = np.frombuffer(randomness.Stream(randomness.seed()).read(4 * count), np.uint8).reshape(4, count)
-    return np.left_shift(terms.sum(axis=0, dtype=np.int16) - 510, WORD_BITS - 7, dtype=np.int64)
+    noise: Integers = np.left_shift(terms.sum(axis=0, dtype=np.int16) - 510, WORD_BITS - 7, dtype=np.int64)
+    return noise
 
 
 class MaskingSketcher:
