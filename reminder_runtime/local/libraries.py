@@ -5,7 +5,7 @@ from importlib import import_module
 
 from reminder_runtime.api.base import Model
 from reminder_runtime.api.job import JobSpec
-from reminder_runtime.crypto.schemes import SCHEMES
+from reminder_runtime.crypto.schemes import load_scheme
 from reminder_runtime.protocol.messages import Message
 
 
@@ -14,7 +14,7 @@ def load_common(spec: JobSpec) -> None:
     _import("program", "protocol.https.server")
     # FastAPI imports it with the first route.
     import_module("pydantic.v1")
-    SCHEMES[spec.privacy.encryption](1)
+    load_scheme(spec.privacy.encryption)
     _build(Message)
 
 

@@ -7,6 +7,8 @@ from reminder_runtime.api.job import JobSpec
 from reminder_runtime.crypto.schemes.masking.share import Share
 from reminder_runtime.errors import InputError
 from reminder_runtime.keyholder.admission import require_fitting_scheme
+from reminder_runtime.keyholder.replies import VoidError
+from reminder_runtime.keyholder.screening import Screening
 from reminder_runtime.protocol.reasons import Reason
 from reminder_runtime.protocol.status import Phase
 from tests.harness import Federation, FlatModel, job_spec, relative_error, similar_updates
@@ -47,6 +49,23 @@ def test_a_bad_seal_costs_its_site_alone(tmp_path, monkeypatch):
     assert "void" not in [event.kind for event in federation.events]
     others = [int(name[-1]) for name in record.accepted]
     assert relative_error(federation.model, HONEST[others].mean(axis=0)) < 1e-3
+
+
+def test_an_update_that_is_sent_again_tells_the_keyholder_nothing_new(tmp_path, monkeypatch):
+    open_sketches, seen = Screening.open_sketches, []
+
+    def void_at_first(screening):
+        sketches = open_sketches(screening)
+        seen.append(sketches["site-0"])
+        if len(seen) == 1:
+            raise VoidError(Reason.TOO_FEW_CONTRIBUTORS, "the keyholder asks again")
+        return sketches
+
+    monkeypatch.setattr(Screening, "open_sketches", void_at_first)
+    assert masked(tmp_path, HONEST[:3], rounds=2).run().phase == Phase.SUCCEEDED
+    first, again, next_round = seen
+    assert relative_error(again, first) < 1e-3
+    assert relative_error(next_round, first) > 1
 
 
 def test_a_table_task_is_told_to_use_ckks():

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from reminder_runtime.crypto.schemes.interface import Scheme
+from reminder_runtime.crypto.schemes.masking.layout import FEWEST_VALUES
 from reminder_runtime.crypto.schemes.masking.scheme import MaskingScheme
 from reminder_runtime.crypto.schemes.packing import FLOATS, Packing
 from reminder_runtime.crypto.schemes.plain import SKETCH_VALUES, PlainScheme
@@ -15,6 +16,11 @@ def _ckks(size: int) -> Scheme:
 
 
 SCHEMES: dict[str, Callable[[int], Scheme]] = {"ckks": _ckks, "masking": MaskingScheme, "none": PlainScheme}
+
+
+def load_scheme(name: str) -> None:
+    """Import its libraries now, by building it for a size that every scheme takes."""
+    SCHEMES[name](FEWEST_VALUES)
 
 
 def capacity_for(sites: int) -> int:

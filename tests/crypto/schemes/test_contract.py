@@ -127,6 +127,7 @@ def test_replicas_sketch_alike_and_their_sums_add_up(name, new_round, direction)
     np.testing.assert_allclose(opened, weights @ updates, rtol=0, atol=round_.scheme.sum_error + 1e-15)
 
 
-def test_a_plain_job_does_not_load_tenseal():
-    code = "import sys, reminder_runtime.crypto.schemes as s; s.scheme_for('none', 1); print(*sys.modules)"
+@pytest.mark.parametrize("name", ["none", "masking"])
+def test_only_ckks_loads_tenseal(name):
+    code = f"import sys, reminder_runtime.crypto.schemes as s; s.load_scheme({name!r}); print(*sys.modules)"
     assert "tenseal" not in subprocess.check_output([sys.executable, "-c", code], text=True)
