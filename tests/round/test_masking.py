@@ -9,7 +9,7 @@ from reminder_runtime.errors import InputError
 from reminder_runtime.keyholder.admission import require_fitting_scheme
 from reminder_runtime.keyholder.replies import VoidError
 from reminder_runtime.keyholder.screening import Screening
-from reminder_runtime.privacy.spend import SPEND_FILE
+from reminder_runtime.privacy.spend import SPEND_FILE, Spend
 from reminder_runtime.protocol.reasons import Reason
 from reminder_runtime.protocol.status import Phase
 from tests.harness import Federation, FlatModel, job_spec, relative_error, similar_updates
@@ -75,12 +75,13 @@ def test_a_table_task_is_told_to_use_ckks():
 
 
 @pytest.mark.parametrize("rule", ["auto", "fedavg"])
-def test_a_small_model_fails_before_any_site_is_asked(tmp_path, rule):
+def test_a_small_model_fails_before_any_budget_is_spent(tmp_path, rule):
     federation = masked(tmp_path, HONEST[:3, :1000], rule=rule, level="record")
     status = federation.run()
     assert (status.phase, status.reason) == (Phase.FAILED, Reason.BAD_INPUT)
     assert "Set privacy.encryption to ckks" in status.message
-    assert not list(tmp_path.rglob(SPEND_FILE))
+    assert "planned" not in [event.kind for event in federation.events]
+    assert not any(Spend.read(path).cost().epsilon for path in tmp_path.rglob(SPEND_FILE))
 
 
 @pytest.mark.parametrize(
