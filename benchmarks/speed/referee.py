@@ -18,8 +18,8 @@ from benchmarks.speed.fleet import KEYHOLDER, SERVER, SITE, CaseError, Fleet, me
 from benchmarks.speed.meter import Meter, Reading
 
 _HEALTH_INTERVAL = 0.25
-# Leaving out one of n sites would give an error of about 1 / sqrt(n).
-MOST_ERROR = 0.05
+# Leaving a site out gives an error of about 1.
+MOST_ERROR = 0.25
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Figures:
     site_above_idle: int | None
     first_round: float
     error: float
-    """The worst round's distance from the mean of the updates, over the length of that mean."""
+    """The worst round's distance from the mean of the updates, in sites' shares of that mean."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ class Arrival:
 def aggregation_error(before: list[Arrival], after: list[Arrival]) -> float:
     mean = np.mean([arrival.change for arrival in before], axis=0)
     expected = before[0].received + mean
-    return float(np.max([np.linalg.norm(each.received - expected) for each in after]) / np.linalg.norm(mean))
+    distance = np.max([np.linalg.norm(arrival.received - expected) for arrival in after])
+    return float(distance * len(before) / np.linalg.norm(mean))
 
 
 class Referee:
@@ -131,7 +132,9 @@ class Referee:
         if self._last:
             error = aggregation_error(self._last, arrivals)
             if not error <= MOST_ERROR:
-                raise CaseError(f"a round's step was {error:.0%} away from the mean of the sites' updates")
+                raise CaseError(
+                    f"a round's step missed the mean of the updates by {error:.2f} of a site's share"
+                )
             self._error = max(self._error, error)
         self._last = arrivals
         return is_held

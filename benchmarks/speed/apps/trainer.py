@@ -13,12 +13,14 @@ import numpy as np
 _NOISE_LENGTH = 4093
 _NOISE_SIZE = 1e-3
 _SAMPLED = 512
+# As in real training, the updates have a direction in common. Without one, a defence weighs them by chance.
+_SHARED = np.random.default_rng(0).standard_normal(_NOISE_LENGTH, dtype=np.float32)
 
 
 def train(tensors: Iterable[np.ndarray]) -> None:
     """Change the floating-point tensors in place."""
     vectors = [tensor.reshape(-1) for tensor in tensors if tensor.dtype.kind == "f" and tensor.ndim]
-    noise = _NOISE_SIZE * np.random.default_rng().standard_normal(_NOISE_LENGTH, dtype=np.float32)
+    noise = _NOISE_SIZE * (_SHARED + np.random.default_rng().standard_normal(_NOISE_LENGTH, dtype=np.float32))
     step = max(1, sum(map(len, vectors)) // _SAMPLED)
     received = np.concatenate([vector[::step] for vector in vectors])
     change = np.concatenate([noise[np.arange(0, len(vector), step) % _NOISE_LENGTH] for vector in vectors])

@@ -1,5 +1,6 @@
 """`reminder run`, with TLS, signatures, checkpoints and the `auto` defence."""
 
+import compileall
 import os
 import sys
 from collections.abc import Callable
@@ -35,6 +36,8 @@ def prepare(case: Case, fleet: Fleet, peers: Path) -> Callable[[], None]:
         )
     )
     command = (Path(sys.executable).with_name("reminder"), "run", manifest, "--out", "out")
-    # This checkout is what is timed, whichever one is installed.
-    path = os.pathsep.join(map(str, (APPS, APPS.parents[2])))
+    # This checkout is what is timed, whichever one is installed. It is compiled, as pip compiles the peers.
+    checkout = APPS.parents[2]
+    compileall.compile_dir(checkout / "reminder_runtime", quiet=1)
+    path = os.pathsep.join(map(str, (APPS, checkout)))
     return lambda: fleet.start(LAUNCHER, *command, PYTHONPATH=path, REMINDER_HOME=str(fleet.folder / "home"))
