@@ -5,12 +5,9 @@ from dataclasses import replace
 
 from reminder_runtime.aggregator.app import build_app
 from reminder_runtime.aggregator.metrics import add_traffic
-from reminder_runtime.aggregator.replica import Replica
-from reminder_runtime.aggregator.replica_app import build_replica_app
 from reminder_runtime.aggregator.service import Aggregator
 from reminder_runtime.crypto.identity import Role
 from reminder_runtime.program import run_program, serve_metrics
-from reminder_runtime.protocol.https.replicas import RemoteReplica
 from reminder_runtime.protocol.https.server import serve
 from reminder_runtime.protocol.settings import AggregatorSettings
 
@@ -22,6 +19,11 @@ async def main(settings: AggregatorSettings) -> None:
     async with asyncio.TaskGroup() as tasks:
         aggregator: Aggregator
         if settings.peers:
+            # A lone aggregator dials nobody, and is spared the HTTP client's memory.
+            from reminder_runtime.aggregator.replica import Replica
+            from reminder_runtime.aggregator.replica_app import build_replica_app
+            from reminder_runtime.protocol.https.replicas import RemoteReplica
+
             aggregator = Replica(*common, [RemoteReplica(peer, credentials) for peer in settings.peers])
             app = build_replica_app(aggregator, credentials)
             tasks.create_task(aggregator.peers.follow())

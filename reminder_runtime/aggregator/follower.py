@@ -62,11 +62,12 @@ class Follower(Aggregator):
         finally:
             self.presence.listeners.remove(seen.add)
 
-    async def brief(self, opening: AsyncIterable[bytes]) -> None:
+    async def brief(self, opening: AsyncIterable[bytes]) -> OpenedSums | None:
         reader = FrameReader(opening)
         briefing = Briefing.parse(await reader.read(MAX_MESSAGE_BYTES))
         self._briefed, _ = await self._take(reader, briefing.seed)
         self._catch_up(briefing.sums)
+        return None if briefing.sums else self.sums.known(self._serial)
 
     def release(self, serial: int) -> None:
         if self._briefed and self._briefed.serial == serial:

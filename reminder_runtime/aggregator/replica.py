@@ -83,14 +83,17 @@ class Replica(Follower):
         await self.peers.enrol(self._roster)
         seed = self._next_seed()
         attempt, evaluation_key = await self._take(FrameReader(opening), seed)
-        self._catch_up(None)
         lead = self._lead = _Lead(attempt, self.peers.contacts)
-        briefing = Briefing(seed=seed, sums=self.sums.known(attempt.serial))
+        briefing = Briefing(
+            seed=seed, sums=None if self._has_missed_attempts else self.sums.known(attempt.serial)
+        )
         head = briefing.to_bytes(), attempt.opening.to_bytes(), evaluation_key
-        await together(
+        records = await together(
             each.link.brief(streamed(chain(head, read_spool(attempt.folder / "parcel")), END))
             for each in lead.followers
         )
+        self._require_latest(attempt.serial)
+        self._catch_up(min(filter(None, records), key=lambda record: record.unknown, default=None))
         self._offer(attempt)
         await together(each.link.release(attempt.serial) for each in lead.followers)
 

@@ -1,7 +1,10 @@
 """A replica's routes: the aggregator's, and those that only another replica may call."""
 
+import re
+
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reminder_runtime.aggregator.app import build_app
 from reminder_runtime.aggregator.replica import Replica
@@ -9,6 +12,24 @@ from reminder_runtime.crypto.identity import Credentials, Role
 from reminder_runtime.protocol.https.server import caller, receive, reply
 from reminder_runtime.protocol.reasons import UnreachableError
 from reminder_runtime.protocol.replicas import Answered, Membership, Part
+
+_UPLOAD = re.compile(r"POST /v1/attempts/\d+/submissions")
+
+
+def _dealing_anew(app: ASGIApp) -> ASGIApp:
+    """Hang up after each upload. A Service spreads only new connections, so a new replica would stay idle."""
+
+    async def dealt(scope: Scope, receive: Receive, send: Send) -> None:
+        async def closing(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], (b"connection", b"close")]
+            await send(message)
+
+        await app(
+            scope, receive, closing if _UPLOAD.fullmatch(f"{scope['method']} {scope['path']}") else send
+        )
+
+    return dealt
 
 
 def build_replica_app(replica: Replica, credentials: Credentials) -> FastAPI:
@@ -34,8 +55,7 @@ def build_replica_app(replica: Replica, credentials: Credentials) -> FastAPI:
 
     @routes.post("/attempts")
     async def brief(request: Request) -> Response:
-        await replica.brief(request.stream())
-        return reply(None)
+        return reply(await replica.brief(request.stream()))
 
     @routes.post("/attempts/{serial}/release")
     async def release(serial: int) -> Response:
@@ -56,4 +76,5 @@ def build_replica_app(replica: Replica, credentials: Credentials) -> FastAPI:
         return StreamingResponse(replica.partial_sum(serial, await receive(request, Part)))
 
     app.include_router(routes)
+    app.add_middleware(_dealing_anew)
     return app

@@ -44,7 +44,8 @@ class Briefing(Message):
 
     seed: bytes = Field(repr=False)
     """Of the challenge, so that every replica's sketches can be compared."""
-    sums: OpenedSums
+    sums: OpenedSums | None = None
+    """None if the leader has missed an attempt. It then gets the replica's record in reply."""
 
 
 class Answered(Message):

@@ -10,7 +10,7 @@ from reminder_runtime.protocol.https.connection import Connection
 from reminder_runtime.protocol.https.links import RemoteAggregator
 from reminder_runtime.protocol.messages import Attendance, Collection, RollCall, Weighting
 from reminder_runtime.protocol.reasons import UnreachableError
-from reminder_runtime.protocol.replicas import Answered, Membership, Part
+from reminder_runtime.protocol.replicas import Answered, Membership, OpenedSums, Part
 
 _ANSWERS_BYTES = MAX_SITES << 18
 
@@ -71,9 +71,10 @@ class RemoteReplica(Connection):
     async def enrol(self, membership: Membership) -> None:
         await self.call("PUT", "/v1/replica/roster", membership.to_bytes())
 
-    async def brief(self, opening: AsyncIterable[bytes]) -> None:
+    async def brief(self, opening: AsyncIterable[bytes]) -> OpenedSums | None:
         """Frames: a Briefing, and those of `KeyholderLink.announce`. The work is not offered yet."""
-        await self.call("POST", "/v1/replica/attempts", opening)
+        content = await self.call("POST", "/v1/replica/attempts", opening)
+        return OpenedSums.parse(content) if content else None
 
     async def release(self, serial: int) -> None:
         await self.call("POST", f"/v1/replica/attempts/{serial}/release")
