@@ -12,7 +12,7 @@ class Round:
     def __init__(self, name, size):
         self.name = name
         self.scheme = scheme_for(name, size)
-        self.opener = self.scheme.opener()
+        self.opener = scheme_for(name, size).opener()
         self.evaluator = self.scheme.evaluator(self.opener.evaluation_key, randomness.seed())
 
     def encrypt(self, update):

@@ -50,6 +50,18 @@ def test_an_opened_sum_is_noised_well_above_the_encryption_error(new_round):
     assert (first - second).std() * scale / np.sqrt(2) > 7 * raw_error
 
 
+def test_the_keyholder_encrypts_under_its_secret_key_while_it_keeps_the_opener(new_round, direction):
+    round_, update = new_round("ckks", 5000), direction(5000)
+    round_.opener = round_.scheme.opener()
+    round_.evaluator = round_.scheme.evaluator(round_.opener.evaluation_key, bytes(32))
+    own = round_.encrypt(update)
+    sent = scheme_for("ckks", 5000).encrypt(round_.opener.public_key, update)
+    assert norm(round_.sketch(own) - round_.sketch(sent)) < 1e-3
+    assert round_.opener._decrypt(round_.encrypt(np.zeros(5000))[0]).std() == pytest.approx(3.2, rel=0.1)
+    del round_.opener
+    assert not round_.scheme._own
+
+
 def test_a_parameter_costs_at_most_17_bytes(new_round, direction):
     assert sum(map(len, new_round("ckks", 100_000).encrypt(direction(100_000)))) <= 17 * 100_000
 

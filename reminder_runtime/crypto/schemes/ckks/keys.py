@@ -12,6 +12,7 @@ from reminder_runtime.crypto.schemes.ckks import padding, polynomials, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.layout import RELEASE_NOISE, WEIGHT_SCALE, Layout
 from reminder_runtime.crypto.schemes.ckks.ring import CONTEXT, DEGREE, MODULUS, Integers
+from reminder_runtime.crypto.schemes.ckks.zeros import OwnZeros
 from reminder_runtime.crypto.schemes.interface import Term
 from reminder_runtime.vectors import Vector
 
@@ -24,6 +25,7 @@ class CkksOpener:
         generator.create_public_key(public_key)
         generator.create_galois_keys(shape.galois_elements, galois_keys)
         self._decryptor = seal.Decryptor(CONTEXT, generator.secret_key())
+        self.zeros = OwnZeros(generator.secret_key())
         self.public_key = wire.dump_public_key(public_key)
         self.evaluation_key = self.public_key + wire.dump_galois_keys(galois_keys, shape.galois_elements)
 

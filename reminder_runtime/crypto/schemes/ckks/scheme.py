@@ -1,6 +1,7 @@
 """CKKS behind the scheme interface, and the client's side of a round."""
 
 from collections.abc import Iterator
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from reminder_runtime.crypto.schemes.ckks.evaluator import WEIGHT_STEP, CkksEval
 from reminder_runtime.crypto.schemes.ckks.keys import CkksOpener
 from reminder_runtime.crypto.schemes.ckks.layout import Layout
 from reminder_runtime.crypto.schemes.ckks.stock import Stock
-from reminder_runtime.crypto.schemes.ckks.zeros import Zeros
+from reminder_runtime.crypto.schemes.ckks.zeros import OwnZeros, Zeros
 from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.vectors import Vector
 
@@ -26,9 +27,13 @@ class CkksScheme:
         self.norm_range = self._layout.norm_range
         self.sum_error = self._layout.sum_error
         self._prepared: dict[bytes, Stock] = {}
+        self._own = WeakValueDictionary[bytes, OwnZeros]()
+        """By public key, while the keyholder keeps its opener. A site's scheme has none."""
 
     def opener(self) -> CkksOpener:
-        return CkksOpener(self._layout, self._shape)
+        opener = CkksOpener(self._layout, self._shape)
+        self._own[opener.public_key] = opener.zeros
+        return opener
 
     def evaluator(self, evaluation_key: bytes, seed: bytes) -> CkksEvaluator:
         return CkksEvaluator(self._layout, self._shape, evaluation_key, seed)
@@ -37,14 +42,16 @@ class CkksScheme:
         self._prepared = {bytes(public_key): Stock(bytes(public_key), self.chunk_count)}
 
     def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
-        zeros = Zeros(public_key)
+        zeros = self._own.get(bytes(public_key)) or Zeros(public_key)
         if update.shape != (self._layout.size,):
             raise ValueError(f"expected {self._layout.size} parameters, got shape {update.shape}")
         if not np.isfinite(update).all():
             raise MalformedError("a value is not a finite number")
         return self._chunks(zeros, self._prepared.pop(bytes(public_key), None), update, unit)
 
-    def _chunks(self, zeros: Zeros, stock: Stock | None, update: Vector, unit: float) -> Iterator[bytes]:
+    def _chunks(
+        self, zeros: Zeros | OwnZeros, stock: Stock | None, update: Vector, unit: float
+    ) -> Iterator[bytes]:
         for index in range(self.chunk_count):
             zero = stock.take() if stock else None
             coefficients = self._layout.pack(index, update[self._layout.span(index)] / unit)

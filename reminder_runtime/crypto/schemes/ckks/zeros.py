@@ -2,8 +2,8 @@
 
 import tenseal.sealapi as seal
 
-from reminder_runtime.crypto.schemes.ckks import wire
-from reminder_runtime.crypto.schemes.ckks.ring import ENCRYPTION_CONTEXT, Integers
+from reminder_runtime.crypto.schemes.ckks import polynomials, wire
+from reminder_runtime.crypto.schemes.ckks.ring import CONTEXT, ENCRYPTION_CONTEXT, Integers
 
 
 class Zeros:
@@ -15,3 +15,15 @@ class Zeros:
         ciphertext = seal.Ciphertext()
         self._encryptor.encrypt_zero(ciphertext)
         return wire.dump_polynomials(ciphertext)
+
+
+class OwnZeros:
+    """For the keyholder's own vectors. Under the secret key, SEAL needs about half the time."""
+
+    def __init__(self, secret_key: seal.SecretKey) -> None:
+        self._encryptor = seal.Encryptor(CONTEXT, secret_key)
+
+    def make(self) -> Integers:
+        ciphertext = seal.Ciphertext()
+        self._encryptor.encrypt_zero_symmetric(ciphertext)
+        return polynomials.residues_of(ciphertext)
