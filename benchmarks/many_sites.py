@@ -8,7 +8,6 @@ import argparse
 import asyncio
 import os
 import re
-import resource
 import socket
 import subprocess
 import sys
@@ -178,8 +177,6 @@ def main() -> None:
     parser.add_argument("--encryption", default="ckks")
     parser.add_argument("--rounds", type=int, default=3, help="the first is not timed")
     options = parser.parse_args()
-    # Each site keeps two connections open.
-    resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
     spec = job_spec(options.parameters, options.encryption, options.rounds)
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
     for sites in options.sites:

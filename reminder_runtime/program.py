@@ -6,10 +6,12 @@ has no shutdown procedure.
 
 import logging
 import os
+import resource
 import signal
 import sys
 import threading
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -32,6 +34,9 @@ def run_program(kind: type[_Settings], main: Callable[[_Settings], Coroutine[Non
     """Run `main` on the settings file that the command line names."""
     # A container's first process has no default action for this signal.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(128 + signal.SIGTERM))
+    # Each site keeps two connections open, and a container may start with 1,024 descriptors.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
     settings = kind.model_validate_json(Path(sys.argv[1]).read_bytes())
     own = settings.credentials().principal
     site = {"site": own.name} if own.role == Role.SITE else {}

@@ -5,6 +5,7 @@ from typing import Final
 from pydantic import Field
 
 from reminder_runtime.api.base import Label, Model
+from reminder_runtime.api.clients import MAX_SITES
 from reminder_runtime.api.placement import Placement
 from reminder_runtime.api.rules import rule
 
@@ -19,6 +20,8 @@ class Server(Model):
 class Aggregators(Server):
     replicas: int = Field(default=1, ge=1, le=MAX_REPLICAS)
     """How many pods share the sites' uploads. They spread over the nodes."""
+    max_uploads: int = Field(default=8, ge=1, le=MAX_SITES)
+    """How many sites may upload to one replica at once. Raise it for many sites on slow links."""
     node_pools: list[Label] = Field(default=[], max_length=MAX_REPLICAS)
     """The replicas are dealt out to these pools in turn."""
 

@@ -114,7 +114,8 @@ class Convener:
             name: seal(parcel.key, site.key, seal_context("parcel", signed, name))
             for name, site in sites.items()
         }
-        opening = Opening(announcement=signed, invitations=invitations, buffer=call.buffer)
+        places = self.assignment.spec.aggregator.max_uploads
+        opening = Opening(announcement=signed, invitations=invitations, buffer=call.buffer, places=places)
         head = [opening.to_bytes(), agenda.evaluation_key]
         await self.link.announce(framed(chain(head, parcel.blocks, [END])))
 

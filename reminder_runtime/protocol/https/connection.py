@@ -107,7 +107,8 @@ def _new_session(context: ssl.SSLContext) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         # Pods move, so their names are looked up for each new connection.
         connector=aiohttp.TCPConnector(ssl=context, limit=0, use_dns_cache=False, keepalive_timeout=90),
-        timeout=aiohttp.ClientTimeout(sock_connect=HOLD_SECONDS, sock_read=_STALL_SECONDS),
+        # When all sites come at once, handshakes queue. Giving up early would only lengthen the queue.
+        timeout=aiohttp.ClientTimeout(sock_connect=3 * HOLD_SECONDS, sock_read=_STALL_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
         read_bufsize=_BUFFER_BYTES,

@@ -79,7 +79,15 @@ class _CertificateProtocol(HttpToolsProtocol):
         self.app_state = {**self.app_state, "certificate": certificate}
         # asyncio skips this on inherited sockets, and each small reply would then wait 40 ms.
         transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # By default each slow reader would hold half a MiB of ours.
+        transport.set_write_buffer_limits(1 << 14)
+        transport.set_read_buffer_limits(1 << 16)  # type: ignore[attr-defined]
         super().connection_made(transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # The last request refers back to us, which would keep the TLS buffers until a full collection.
+        self.cycle = None  # type: ignore[assignment]
 
 
 class _Server(uvicorn.Server):

@@ -2014,6 +2014,13 @@ spec:
                     minimum: 1
                     type: integer
                     default: 1
+                  maxUploads:
+                    description: How many sites may upload to one replica at once. Raise it for many sites on slow
+                      links.
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                    default: 8
                   nodePools:
                     description: The replicas are dealt out to these pools in turn.
                     items:
@@ -2036,6 +2043,7 @@ spec:
                     nodeSelector: {}
                     tolerations: []
                   replicas: 1
+                  maxUploads: 8
                   nodePools: []
               activeDeadlineSeconds:
                 maximum: 2147483647
