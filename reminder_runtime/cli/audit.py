@@ -10,8 +10,8 @@ import typer
 if TYPE_CHECKING:
     from reminder_runtime.audit.verify import Audit
 
-# One process reads the ledger, and cannot keep more than these busy.
-_MOST_PROCESSES = 4
+# One process reads the ledger, and cannot keep more than four busy.
+PROCESSES = min(os.cpu_count() or 1, 4)
 
 Authorities = Annotated[
     list[str] | None,
@@ -32,8 +32,7 @@ def audit(
     from reminder_runtime.audit.verify import verify
 
     pinned = fingerprints(authority or ())
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
-    found = verify(folder, authorities=pinned, receipts=receipts or (), processes=processes)
+    found = verify(folder, authorities=pinned, receipts=receipts or (), processes=PROCESSES)
     exit_unless_intact(found)
     typer.echo("\n".join(_findings(found)))
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reminder_runtime.cli.audit import Authorities, exit_unless_intact
+from reminder_runtime.cli.audit import PROCESSES, Authorities, exit_unless_intact
 
 
 def report(
@@ -17,6 +17,6 @@ def report(
     from reminder_runtime.report.page import write_report
     from reminder_runtime.report.results import Results
 
-    results = Results.read(directory, fingerprints(authority or ()))
+    results = Results.read(directory, fingerprints(authority or ()), PROCESSES)
     typer.echo(write_report(directory, results))
     exit_unless_intact(results.audit)

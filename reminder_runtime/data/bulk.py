@@ -68,7 +68,10 @@ def _numbers(cells: pa.Array, options: ReadOptions) -> Numbers | None:
     mark: Mark | None = "comma" if b"," in written else "point" if b"." in written else None
     if mark and (options.decimal not in (None, mark) or (mark == "comma" and b"." in written)):
         return None
-    pointed = pc.replace_substring(cells, ",", ".") if mark == "comma" else cells
+    pointed = cells
+    if mark == "comma":
+        buffers = [*cells.buffers()[:2], pa.py_buffer(written.replace(b",", b"."))]
+        pointed = pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
     try:
         pointed[:_TRIAL_CELLS].cast(pa.float64())  # A cast is slow to fail, so try a few cells first.
         values = pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -48,14 +48,14 @@ class Results:
     """How many a table task tells apart."""
 
     @classmethod
-    def read(cls, folder: Path, authorities: Collection[str] = ()) -> "Results":
+    def read(cls, folder: Path, authorities: Collection[str] = (), processes: int = 1) -> "Results":
         summary = _document(folder / SUMMARY_FILE, Summary)
         if summary is None:
             raise InputError(
                 f"{folder} has no {SUMMARY_FILE}. Name the --out folder of a job that has ended; "
                 "`reminder run` with the same folder resumes an unfinished one."
             )
-        audit = verify(folder, authorities=authorities)
+        audit = verify(folder, authorities=authorities, processes=processes)
         # A page that says "verified" shows nothing that the audit passed over.
         is_unvouched = audit.is_intact and QUALITY_FILE not in audit.files
         profile = None if is_unvouched else _document(folder / QUALITY_FILE, Profile)

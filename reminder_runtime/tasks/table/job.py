@@ -1,6 +1,7 @@
 """The keyholder's side of the table task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from operator import is_
 
 from reminder_runtime.api.job import Differential
 from reminder_runtime.api.quality import Quality
@@ -34,6 +35,7 @@ class TableJob:
         self._training_share = training_share
         self._privacy = privacy
         self._local = local
+        self._latest: _Replay | None = None
 
     def question(self, survey: Sequence[Exchange]) -> Document | None:
         step = self._replay(survey)
@@ -92,18 +94,40 @@ class TableJob:
         return step
 
     def _replay(self, survey: Sequence[Exchange]) -> Question | Outcome:
-        """The survey keeps no state but its exchanges, so a keyholder that restarts loses nothing."""
-        quorum = survey[0].quorum if survey else 1
-        asking = conduct(self._task, self._quality, self._privacy, self._training_share, quorum)
-        question = next(asking)
-        try:
-            for exchange in survey:
-                answers = sorted(exchange.answers.items())
-                question = asking.send({site: Answer.model_validate(answer) for site, answer in answers})
-        except StopIteration as end:
-            outcome: Outcome = end.value
-            return outcome
-        return question
+        """The survey needs no state but its exchanges, so a keyholder that restarts loses nothing."""
+        # Taken away meanwhile, since a survey that raises cannot go on.
+        replay, self._latest = self._latest, None
+        if replay is None or not replay.leads_to(survey):
+            quorum = survey[0].quorum if survey else 1
+            replay = _Replay(conduct(self._task, self._quality, self._privacy, self._training_share, quorum))
+        for exchange in survey[len(replay.heard) :]:
+            replay.hear(exchange)
+        self._latest = replay
+        return replay.step
+
+
+class _Replay:
+    """A survey as far as it has come, so that each exchange is worked through once."""
+
+    def __init__(self, asking: Generator[Question, dict[str, Answer], Outcome]) -> None:
+        self._asking = asking
+        self.heard: list[Exchange] = []
+        self.step: Question | Outcome = next(asking)
+
+    def leads_to(self, survey: Sequence[Exchange]) -> bool:
+        """The quorum is known only from the first exchange on."""
+        return 0 < len(self.heard) <= len(survey) and all(map(is_, self.heard, survey))
+
+    def hear(self, exchange: Exchange) -> None:
+        self.heard.append(exchange)
+        if isinstance(self.step, Question):
+            answers = {
+                site: Answer.model_validate(answer) for site, answer in sorted(exchange.answers.items())
+            }
+            try:
+                self.step = self._asking.send(answers)
+            except StopIteration as end:
+                self.step = end.value
 
 
 def _check(task: TableTask) -> None:

@@ -33,6 +33,7 @@ class TableLearner:
         self._inputs = inputs
         self._targets = targets
         self._known = ~np.isnan(targets)
+        self._taught = self._known & self._lessons.kept
         self._network = Network(plan)
         self._local = {name: self._network.tensors()[name] for name in local}
         self.local_size = sum(tensor.size for tensor in self._local.values())
@@ -59,13 +60,14 @@ class TableLearner:
         return self._network.files()
 
     def gradient(self, rows: Indices, clip: float | None) -> Vector:
-        rows = rows[self._known[rows] & self._lessons.kept[rows]]
+        rows = rows[self._taught[rows]]
         versions = self._lessons.versions
-        inputs = self._lessons.drawn(rows, self._inputs[rows])
+        inputs = self._lessons.drawn(rows, self._inputs.take(rows, axis=0))
         *activations, outputs = self._network.forward(inputs)
         errors = self._errors(inputs, outputs, self._targets[rows].repeat(versions))
+        total = self._network.gradient(activations, errors, clip)
         # Each version of a row is clipped, so their mean is within the clip too.
-        return self._network.gradient(activations, errors, clip) / versions
+        return total / versions if versions > 1 else total
 
     def descend(self, step: Vector) -> None:
         self._network.parameters -= step

@@ -90,11 +90,10 @@ class Network:
             squares = sum(_squares(d) * (_squares(a) + 1) for d, a in zip(deltas, activations, strict=True))
             factors = (clip / np.maximum(np.sqrt(squares), clip))[:, None]
             deltas = [delta * factors for delta in deltas]
-        total = np.empty_like(self.parameters)
-        for (weight, bias), delta, active in zip(self._views(total), deltas, activations, strict=True):
-            np.matmul(delta.T, active, out=weight)
-            delta.sum(axis=0, out=bias)
-        return total
+        parts = []
+        for delta, active in zip(deltas, activations, strict=True):
+            parts += [np.dot(delta.T, active).ravel(), np.add.reduce(delta)]
+        return np.concatenate(parts, dtype=np.float32)
 
     def _views(self, flat: Vector) -> Iterator[tuple[Matrix, Vector]]:
         start = 0
@@ -113,5 +112,5 @@ def probabilities(outputs: Matrix) -> Matrix:
 
 
 def _squares(matrix: Matrix) -> Vector:
-    squares: Vector = np.einsum("ij,ij->i", matrix, matrix)
+    squares: Vector = np.vecdot(matrix, matrix)
     return squares

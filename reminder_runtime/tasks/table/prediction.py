@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 from typing import TextIO
 
@@ -21,6 +22,8 @@ from reminder_runtime.tasks.table.network import Network, probabilities
 from reminder_runtime.tasks.table.plan import MODEL_FILE, PLAN_FILE, Category, Number, Plan
 from reminder_runtime.tasks.table.preparation.report import altered_in
 from reminder_runtime.vectors import Matrix
+
+_BLOCK_CELLS = 50_000
 
 
 class Predictor:
@@ -100,18 +103,19 @@ class Predictor:
         )
 
     def write(self, outputs: Matrix, stream: TextIO) -> None:
-        csv.writer(stream, lineterminator="\n").writerows(self._rows(outputs))
-
-    def _rows(self, outputs: Matrix) -> Iterator[list[str]]:
+        """As CSV. A block of rows is formatted in one call, which is far quicker than cell by cell."""
+        numbers = ",".join(["%.10g"] * outputs.shape[1]) + "\n"
         if isinstance(self.plan.target, Number):
-            yield ["prediction"]
-            yield from ([f"{number:.10g}"] for number in outputs[:, 0])
-            return
-        classes = self.plan.target.classes
-        yield ["prediction", *(f"p_{name}" for name in classes)]
-        cells = [as_text(name) for name in classes]
-        for best, shares in zip(outputs.argmax(axis=1), outputs, strict=True):
-            yield [cells[best], *(f"{share:.10g}" for share in shares.tolist())]
+            header, forms = ["prediction"], [numbers]
+        else:
+            classes = self.plan.target.classes
+            header = ["prediction", *(f"p_{name}" for name in classes)]
+            forms = [_line([as_text(name), ""])[:-1].replace("%", "%%") + numbers for name in classes]
+        stream.write(_line(header))
+        step = max(_BLOCK_CELLS // outputs.shape[1], 1)
+        for block in np.split(outputs, range(step, len(outputs), step)):
+            form = "".join(map(forms.__getitem__, block.argmax(axis=1).tolist()))
+            stream.write(form % tuple(block.ravel().tolist()))
 
     def _read_headerless(self, path: Path, options: ReadOptions) -> Table | None:
         order = self.plan.column_order
@@ -121,3 +125,8 @@ class Predictor:
             with suppress(InputError):
                 return read_table(path, options.model_copy(update={"columns": columns}))
         return None
+
+
+def _line(cells: list[str]) -> str:
+    csv.writer(text := StringIO(), lineterminator="\n").writerow(cells)
+    return text.getvalue()

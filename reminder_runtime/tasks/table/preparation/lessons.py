@@ -1,6 +1,6 @@
 """How the rows look in training alone. Evaluation and prediction take every row, once."""
 
-from scipy import sparse
+from typing import TYPE_CHECKING
 
 from reminder_runtime.data.table import Table
 from reminder_runtime.tasks.table.plan import Plan
@@ -8,9 +8,12 @@ from reminder_runtime.tasks.table.preparation.imputers import multiple
 from reminder_runtime.tasks.table.preparation.rows import dropped
 from reminder_runtime.vectors import Indices, Mask, Matrix
 
+if TYPE_CHECKING:
+    from scipy import sparse
+
 
 class Lessons:
-    def __init__(self, plan: Plan, kept: Mask, shifts: sparse.csr_array | None = None) -> None:
+    def __init__(self, plan: Plan, kept: Mask, shifts: "sparse.csr_array | None" = None) -> None:
         self.kept = kept
         self.versions = 1 if shifts is None else multiple.DRAWS
         self._shifts = shifts

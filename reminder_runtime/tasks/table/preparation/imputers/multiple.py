@@ -4,11 +4,9 @@ Training sees several draws of each gap, given the rest of its row and the targe
 draws would weaken every effect. Prediction has no target, and takes the mean of all possible draws.
 """
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtri
 
 from reminder_runtime.data.table import Table
 from reminder_runtime.tasks.table.plan import Plan
@@ -16,6 +14,9 @@ from reminder_runtime.tasks.table.preparation import cells
 from reminder_runtime.tasks.table.preparation.imputers import regression
 from reminder_runtime.tasks.table.preparation.rows import keys
 from reminder_runtime.vectors import Keys, Matrix
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 DRAWS: Final = 6
 _BLOCK_ROWS = 1024
@@ -25,8 +26,11 @@ def estimate(plan: Plan, numbers: Matrix) -> Matrix:
     return regression.estimate(plan, numbers)
 
 
-def shifts(plan: Plan, table: Table) -> sparse.csr_array:
+def shifts(plan: Plan, table: Table) -> "sparse.csr_array":
     """What each draw adds to the estimates. A row has its DRAWS draws of all numbers, one after another."""
+    # SciPy takes longer to import than a small prediction takes, which does not come here.
+    from scipy import sparse
+
     numbers, preparation = cells.scaled(plan.numbers, table, exact=plan.exact), plan.preparation
     targets = cells.target_columns(plan.target, table) - np.array(preparation.target_means)
     drawn = np.array([feature.missing == "multiple" for feature in plan.numbers])
@@ -43,6 +47,8 @@ def shifts(plan: Plan, table: Table) -> sparse.csr_array:
 
 def _draws(covariance: Matrix, numbers: Matrix, seeds: Keys) -> Matrix:
     """In opposite pairs, which average to the mean. A row's own values seed them, never its position."""
+    from scipy.special import ndtri
+
     draws = np.zeros((len(numbers), DRAWS, numbers.shape[1]))
     factors = np.random.default_rng(0).integers(2**64, size=(numbers.shape[1], DRAWS // 2), dtype=np.uint64)
     for rows, columns, means, precisions in regression.conditionals(covariance, numbers):
