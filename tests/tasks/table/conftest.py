@@ -98,7 +98,8 @@ def random(monkeypatch):
     """Seeds the tests' data, the privacy noise, and which rows are held out."""
     secrets = np.random.default_rng(2)
     monkeypatch.setattr(split, "secrets", SimpleNamespace(token_hex=lambda size: secrets.bytes(size).hex()))
-    monkeypatch.setattr(randomness, "uniform", np.random.default_rng(1).random)
+    noise = np.random.default_rng(1)
+    monkeypatch.setattr(randomness, "uniform", lambda count, read=None: noise.random(count))
     return np.random.default_rng(0)
 
 
