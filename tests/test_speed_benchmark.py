@@ -11,7 +11,7 @@ from benchmarks.speed.referee import MOST_ERROR, Arrival, Figures, aggregation_e
 from benchmarks.speed.table import figures_table
 from benchmarks.speed.targets import targets_table
 
-FIGURES = Figures(3, 1.0, 1.0, {}, 4e6, 4e6, 1.0, 2**27, None, 2**27, None, 5.0, 0.0)
+FIGURES = Figures(3, 1.0, 1.0, {}, 4e6, 4e6, 1.0, 2**27, None, 2**27, None, 5.0, 5.0, 0.0)
 
 
 @pytest.mark.parametrize(("averaged", "is_accepted"), [(50, True), (49, False)])

@@ -20,6 +20,7 @@ class Reading:
     cpu: Counter[str]
     up: int
     down: int
+    closed: int
     connections: int
     loopback: int
 

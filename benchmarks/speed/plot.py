@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FormatStrFormatter
+from matplotlib.ticker import EngFormatter, FormatStrFormatter, LogLocator
 
 from benchmarks.speed.cases import PRODUCT, TITLES, Case
 from benchmarks.speed.referee import Figures
@@ -12,7 +12,7 @@ from benchmarks.speed.table import MIB, Results
 _PANELS = {
     "Wall seconds per round": lambda figures: figures.wall,
     "CPU seconds per round": lambda figures: figures.cpu,
-    "MB per site and round, up plus down": lambda figures: (figures.up + figures.down) / 1e6,
+    "MB per site and round, up plus down": lambda figures: figures.traffic / 1e6,
     "The server's peak MiB": lambda figures: figures.server_peak / MIB,
 }
 # A colour for each kind of protection, and a marker for each system.
@@ -48,6 +48,8 @@ def draw(results: Results, path: Path) -> None:
         axes.set(title=title, xlabel="Parameters", xscale="log", yscale="log")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.minorticks_off()
         axes.grid(alpha=0.3)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.savefig(path, dpi=100)

@@ -4,6 +4,7 @@ At both ends of the timed rounds, every site is held in its trainer until all ha
 is then under way, so the readings differ by a whole number of rounds.
 """
 
+import math
 import socket
 import struct
 import time
@@ -30,8 +31,9 @@ class Figures:
     wall: float
     cpu: float
     cpu_by_role: dict[str, float]
-    up: float
-    down: float
+    up: float | None
+    down: float | None
+    """None if a site's connection closed in the timed rounds, as its last bytes were then not read."""
     traffic_seen: float
     """The share of all bytes on loopback, with their headers, that the case's connections account for."""
     server_peak: int
@@ -39,8 +41,14 @@ class Figures:
     site_peak: int
     site_above_idle: int | None
     first_round: float
+    first_round_cpu: float
     error: float
     """The worst round's distance from the mean of the updates, in sites' shares of that mean."""
+
+    @property
+    def traffic(self) -> float:
+        """Up plus down, or NaN."""
+        return math.nan if self.up is None else self.up + self.down
 
 
 @dataclass(frozen=True)
@@ -95,19 +103,21 @@ class Referee:
         cpu = after.cpu - before.cpu
         cpu[SITE] = sum(cpu.pop(role) for role in list(cpu) if role.startswith(SITE))
         peaks, roles, uploads = self._meter.peaks, self._fleet.roles_by_pid(), rounds * self._case.sites
+        is_counted = after.closed == before.closed
         return Figures(
             rounds=rounds,
             wall=seconds / rounds,
             cpu=(after.cpu.total() - before.cpu.total()) / rounds,
             cpu_by_role={role: spent / rounds for role, spent in cpu.items()},
-            up=(after.up - before.up) / uploads,
-            down=(after.down - before.down) / uploads,
+            up=(after.up - before.up) / uploads if is_counted else None,
+            down=(after.down - before.down) / uploads if is_counted else None,
             traffic_seen=(after.connections - before.connections) / (after.loopback - before.loopback),
             server_peak=peaks[SERVER],
             keyholder_peak=peaks.get(KEYHOLDER),
             site_peak=max(peak for role, peak in peaks.items() if role.startswith(SITE)),
             site_above_idle=max((peaks[roles[pid]] - size for pid, size in self._idle.items()), default=None),
             first_round=first_round,
+            first_round_cpu=before.cpu.total(),
             error=self._error,
         )
 

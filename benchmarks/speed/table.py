@@ -39,7 +39,7 @@ def figures_table(results: Results) -> str:
     notes += [
         f"- `{case}`: its connections account for {figures.traffic_seen:.0%} of the bytes on loopback."
         for case, figures in measured.items()
-        if figures.traffic_seen < _LEAST_TRAFFIC_SEEN
+        if figures.up is not None and figures.traffic_seen < _LEAST_TRAFFIC_SEEN
     ]
     table = markdown(_COLUMNS, (_row(case, figures) for case, figures in measured.items()))
     return "\n".join([table, "", *notes]).rstrip()
@@ -53,7 +53,9 @@ def _row(case: Case, figures: Figures) -> Sequence[object]:
         figures.rounds,
         f"{figures.wall:.3g}",
         f"{figures.cpu:.3g}",
-        f"{figures.up / case.parameters:.2f} / {figures.down / case.parameters:.2f}",
+        " / ".join(
+            "-" if size is None else f"{size / case.parameters:.2f}" for size in (figures.up, figures.down)
+        ),
         " / ".join(map(_mebibytes, (figures.server_peak, figures.keyholder_peak, figures.site_peak))),
         _mebibytes(figures.site_above_idle),
         f"{figures.first_round:.1f}",

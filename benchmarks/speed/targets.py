@@ -1,5 +1,6 @@
 """The project's targets, each held against the figures of one run."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
@@ -12,7 +13,7 @@ Figure = Callable[[Figures], float]
 _FIGURES: dict[str, Figure] = {
     "wall time": attrgetter("wall"),
     "CPU time": attrgetter("cpu"),
-    "bytes": lambda figures: figures.up + figures.down,
+    "bytes": attrgetter("traffic"),
     "launch to round 1": attrgetter("first_round"),
 }
 _TIMES = ("wall time", "CPU time")
@@ -33,6 +34,8 @@ class Target:
         if not all(isinstance(each, Figures) for each in figures):
             return None, "missed" if self.most is None else "not measured"
         value = self.measure(*figures)
+        if math.isnan(value):
+            return None, "not measured"
         return value, "met" if self.most is None or value <= self.most else "missed"
 
 
@@ -58,7 +61,9 @@ def _speed() -> Iterator[Target]:
         yield from _ratios("masking", "none", model, 2.5)
         case = Case("masking", model)
         title = f"`masking` at {model}: bytes per parameter up"
-        yield Target(title, (case,), lambda figures, size=case.parameters: figures.up / size, 4.1)
+        yield Target(
+            title, (case,), lambda figures, size=case.parameters: (figures.up or math.nan) / size, 4.1
+        )
     for model in ("100k", "1M", "10M", "resnet18"):
         yield from _ratios("none", "flare", model, 0.5)
     yield from _ratios("none", "flower", "1M", 1)

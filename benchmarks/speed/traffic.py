@@ -3,7 +3,7 @@
 import re
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import psutil
 
@@ -17,6 +17,7 @@ class End:
     pid: int
     role: str
     received: int
+    is_open: bool = True
 
 
 class Traffic:
@@ -29,6 +30,7 @@ class Traffic:
         command = ["ss", "--tcp", "--numeric", "--info", "--processes", "--oneline", "--no-header"]
         # A listener on both IP versions sees 127.0.0.1 in its IPv6 form.
         listing = re.sub(r"\[::ffff:([\d.]+)]", r"\1", subprocess.check_output(command, text=True))
+        self._ends = {key: replace(end, is_open=False) for key, end in self._ends.items()}
         for line in listing.splitlines():
             owner, received = re.search(r"pid=(\d+)", line), re.search(r"bytes_received:(\d+)", line)
             if owner and (pid := int(owner[1])) in roles:
@@ -40,11 +42,12 @@ class Traffic:
         ends = self._ends
         return [(end, ends[there, here]) for (here, there), end in ends.items() if (there, here) in ends]
 
-    def of_sites(self) -> tuple[int, int]:
-        """Up and down. What a site's own processes tell each other is neither."""
+    def of_sites(self) -> tuple[int, int, int]:
+        """Bytes up, bytes down, and connections closed. Those within one site do not count."""
         links = [(near, far) for near, far in self.links() if near.role.startswith(SITE)]
         links = [(near, far) for near, far in links if far.role != near.role]
-        return sum(far.received for _, far in links), sum(near.received for near, _ in links)
+        up, down = sum(far.received for _, far in links), sum(near.received for near, _ in links)
+        return up, down, sum(not near.is_open for near, _ in links)
 
     def total(self) -> int:
         return sum(end.received for end in self._ends.values())
