@@ -39,6 +39,7 @@ studies: install
 	$(BIN)/python benchmarks/privacy.py
 	$(BIN)/python benchmarks/profile_speed.py
 	$(BIN)/python benchmarks/audit_speed.py
+	$(BIN)/python benchmarks/command_speed.py
 	$(BIN)/python benchmarks/quality.py
 	$(BIN)/python benchmarks/personalization.py
 	$(BIN)/python benchmarks/optimization.py
