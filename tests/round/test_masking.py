@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from reminder_runtime.aggregator.service import Aggregator
 from reminder_runtime.api.job import JobSpec
+from reminder_runtime.crypto.randomness import Stream
+from reminder_runtime.crypto.schemes.masking.layout import Layout
 from reminder_runtime.crypto.schemes.masking.share import Share
 from reminder_runtime.errors import InputError
 from reminder_runtime.keyholder.admission import require_fitting_scheme
@@ -12,6 +15,7 @@ from reminder_runtime.keyholder.screening import Screening
 from reminder_runtime.privacy.spend import SPEND_FILE, Spend
 from reminder_runtime.protocol.reasons import Reason
 from reminder_runtime.protocol.status import Phase
+from reminder_runtime.tasks.weights import Weights
 from tests.harness import Federation, FlatModel, job_spec, relative_error, similar_updates
 
 SIZE = 140_000
@@ -50,6 +54,25 @@ def test_a_bad_seal_costs_its_site_alone(tmp_path, monkeypatch):
     assert "void" not in [event.kind for event in federation.events]
     others = [int(name[-1]) for name in record.accepted]
     assert relative_error(federation.model, HONEST[others].mean(axis=0)) < 1e-3
+
+
+def test_values_that_cancel_in_the_sketch_void_one_attempt(tmp_path, monkeypatch):
+    """The site is as lucky as one in 2,048 is: it guesses the first projection, and not the next."""
+    layout, seed = Layout(SIZE), bytes(32)
+    projection = layout.projection(Stream(seed).read(32))
+    monkeypatch.setattr(
+        Aggregator, "_next_seed", lambda self: b"1" * 32 if self.sums.known(1).weighting else seed
+    )
+    first = projection.project(0, np.ones(1))
+    second = projection.project(0, np.r_[np.zeros(1024), 1:1025])
+    partner, forged = int(first @ second), HONEST[4].copy()
+    forged[[0, 1023 + abs(partner)]] += 60, -60 * np.sign(partner)
+
+    federation = masked(tmp_path, [*HONEST[:4], forged])
+    assert federation.run().phase == Phase.SUCCEEDED
+    voids = [event.finding.reason for event in federation.events if event.kind == "void"]
+    assert voids == [Reason.IMPLAUSIBLE_SUM]
+    assert relative_error(federation.model, HONEST[:4].mean(axis=0)) < 1e-3
 
 
 def test_an_update_that_is_sent_again_tells_the_keyholder_nothing_new(tmp_path, monkeypatch):
@@ -94,3 +117,10 @@ def test_it_is_the_compressed_size_of_each_round_that_counts(shape, compression)
     require_fitting_scheme(masked_spec(rounds=2), task)
     with pytest.raises(InputError, match="after any compression"):
         require_fitting_scheme(masked_spec(rounds=2, compression=compression), task)
+
+
+def test_buffers_do_not_make_a_small_model_large():
+    task = FlatModel(np.zeros(1000))
+    task.initial_weights = lambda plan: Weights(task.start, np.ones(SIZE), np.ones(SIZE))
+    with pytest.raises(InputError, match="this job sends 1,000"):
+        require_fitting_scheme(masked_spec(), task)

@@ -39,7 +39,7 @@ def with_carries(round_, chunk, carries):
 
 @pytest.mark.parametrize("size", [1, FEWEST_VALUES - 1])
 def test_a_small_model_is_told_to_use_ckks(size):
-    with pytest.raises(InputError, match=r"65,536 values or more.*ckks"):
+    with pytest.raises(InputError, match=r"65,536 trained parameters or more.*ckks"):
         scheme_for("masking", size)
 
 
@@ -110,16 +110,21 @@ def test_carries_that_are_no_places_are_refused(carries, round_):
         round_.sketch(with_carries(round_, chunk, carries))
 
 
+def test_another_sites_seal_gives_an_update_far_out_of_range(round_, direction):
+    [own], [other] = round_.encrypt(direction(SIZE)), round_.encrypt(direction(SIZE))
+    assert norm(round_.sketch(with_words(other, words(own)))) > 100 * HIGHEST_NORM
+
+
 def test_a_seed_opens_only_in_its_own_attempt(round_, new_round, direction):
     with pytest.raises(MalformedError, match="sealed"):
         round_.sketch(new_round("masking", SIZE).encrypt(direction(SIZE)))
 
 
-@pytest.mark.parametrize("k", [2**30, 2**30 + 2**28])
+@pytest.mark.parametrize("k", [2**12, 2**12 + 2**10])
 def test_chosen_weights_do_not_single_out_a_site(k, round_, rng):
     """Under the weights k + 1, k and k, an exact sum would hold the first site's values modulo k."""
     steps = rng.integers(-1000, 1000, (3, SIZE))
-    weights = np.array([k + 2**18, k, k]) * round_.scheme.weight_step
+    weights = np.array([k + 1, k, k]) * round_.scheme.weight_step
     opened = round_.sum([round_.encrypt(row * STEP) for row in steps], weights).astype(np.float64)
 
     def likeness(total):
@@ -131,12 +136,25 @@ def test_chosen_weights_do_not_single_out_a_site(k, round_, rng):
     assert likeness(opened) < 0.02
 
 
+@pytest.mark.parametrize("change", [1e-4, 3e-5])
+def test_a_chosen_unit_and_the_grid_of_floats_do_not_single_out_a_site(change, round_, rng):
+    """Float32 weights near 0.05 change by multiples of 2^-28, which a small unit makes many steps wide."""
+    grid, before = 2.0**-28, np.float32(0.05)
+    updates = (before + rng.normal(0, change, (3, SIZE)).astype(np.float32)) - before
+    unit, step = float(norm(updates[0])) / 100, round_.scheme.weight_step
+    k = 0.5 - 1 / 64
+    weights = np.array([k + np.ceil(k * grid / (6 * change) / step) * step, k, k])
+    opened = round_.sum([round_.encrypt(update / unit) for update in updates], weights)
+    multiples = opened.astype(np.float64) * unit / (k * grid)
+    assert abs(np.corrcoef(multiples - np.rint(multiples), updates[0])[0, 1]) < 0.1
+
+
 def test_a_thousand_small_weights_lose_no_precision(round_, direction):
     update = direction(SIZE)
-    chunks, weight = round_.encrypt(update), round(1e-3 / 2**-32) * 2**-32
+    chunks, weight = round_.encrypt(update), 2**-10
     total = round_.evaluator.weighted_sum([chunks] * 1000, np.full(1000, weight))
     opened = round_.opener.open_sum(total, [Term(round_.sealed_sketch(chunks), weight)] * 1000)
-    assert norm(opened - update) < 1e-4
+    assert norm(opened - 1000 * weight * update) < 1e-4
 
 
 def test_a_sum_at_the_bottom_of_the_range_is_within_a_hundredth(round_, direction):

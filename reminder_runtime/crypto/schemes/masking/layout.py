@@ -19,7 +19,11 @@ STEP: Final = 2.0**-23
 """Of a fixed-point value, so a word holds up to 256."""
 HIGHEST_NORM: Final = 128.0
 """Half of that, as a sketch only estimates a norm."""
-WEIGHT_STEP: Final = 2.0**-WORD_BITS
+FRACTION: Final = 2.0**-WORD_BITS
+"""A sum is made in these parts of a step."""
+WEIGHT_STEP: Final = 2.0**-14
+"""An update lies on the grid of the model's floats. Under nearly equal weights, a sum's distance from that
+grid would show one site's values. Under coarse ones, it shows only their lowest bits."""
 
 SKETCH_VALUES: Final = 1024
 FEWEST_VALUES: Final = 64 * SKETCH_VALUES
@@ -28,15 +32,15 @@ MOST_VALUES: Final = 2**30
 
 
 def whole_weight(weight: float) -> np.int64:
-    return np.int64(round(float(weight) / WEIGHT_STEP))
+    return np.int64(round(float(weight) / FRACTION))
 
 
 class Layout:
     def __init__(self, size: int) -> None:
         if size < FEWEST_VALUES:
             raise InputError(
-                f"encryption: masking needs updates of {FEWEST_VALUES:,} values or more, after any "
-                f"compression, and this job's have {size:,}. The keyholder would learn too much of each. "
+                f"encryption: masking needs {FEWEST_VALUES:,} trained parameters or more, after any "
+                f"compression, and this job sends {size:,}. The keyholder would learn too much of them. "
                 "Set privacy.encryption to ckks, which is cheap at this size."
             )
         if size > MOST_VALUES:

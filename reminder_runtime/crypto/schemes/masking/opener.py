@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from reminder_runtime.crypto.schemes.chunks import numbered
 from reminder_runtime.crypto.schemes.interface import Term
-from reminder_runtime.crypto.schemes.masking.layout import STEP, WEIGHT_STEP, WORD_BITS, Layout, whole_weight
+from reminder_runtime.crypto.schemes.masking.layout import FRACTION, STEP, WORD_BITS, Layout, whole_weight
 from reminder_runtime.crypto.schemes.masking.share import Share
 from reminder_runtime.crypto.schemes.masking.sketch import MaskedSketch
 from reminder_runtime.vectors import Vector
@@ -40,7 +40,7 @@ class MaskingOpener:
             total = np.left_shift(layout.read(index, chunk), WORD_BITS, dtype=np.int64)
             for share, term in zip(shares, terms, strict=True):
                 total -= next(share) * whole_weight(term.weight)
-            np.multiply(total, STEP * WEIGHT_STEP, out=opened[layout.spans[index]])
+            np.multiply(total, STEP * FRACTION, out=opened[layout.spans[index]])
         return opened
 
     def _share(self, masked: MaskedSketch) -> Share:
