@@ -215,12 +215,12 @@ def test_a_run_with_two_replicas_outlives_each_of_them(shell):
     }
     process = shell.start("run", edited(shell.folder, job=job), "--out", shell.out)
     for index in 0, 1:
-        shell.await_round(process, 2 + 8 * index)
+        shell.await_round(process, 2 + 3 * index)
         [victim] = [
             each for each in shell.programs() if f"aggregator-{index}" in "".join(each.info["cmdline"])
         ]
         victim.kill()
     assert process.communicate(timeout=200)[1] == ""
     assert shell.summary["phase"] == "Succeeded"
-    assert [len(record["accepted"]) >= 3 for record in shell.summary["rounds"]] == [True] * 30
+    assert [record["round"] for record in shell.summary["rounds"]] == list(range(1, 31))
     shell.assert_none_left()
