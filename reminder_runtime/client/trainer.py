@@ -120,6 +120,8 @@ class Trainer(LocalTraining):
 
     def keep_models(self, plan: Document, weights: Weights, spec: JobSpec) -> None:
         """Write the final model, and what the site makes of it, to its folder. Nothing is sent or charged."""
+        # The versions have a learner of their own, and there may be no room for two.
+        self._bound = None
         personalizer = Personalizer(self._task, spec, self._training_rows, randomness)
         versions = personalizer.versions(plan, weights, self.memories)
         shelve(self._folder / MODELS_FOLDER, versions, np.flatnonzero(self._records.held_out))

@@ -164,10 +164,7 @@ class Worker:
         if not (
             self._pending and self._pending.serves(announcement, request.summed, brief.spec.max_staleness)
         ):
-            if self._pending and (last := self._pending.origin).serial <= request.summed:
-                trainer.memories = without_spent_error(trainer.memories, last.round, last.serial)
-            # It is as large as the model, and of no more use.
-            self._pending = None
+            self._let_go(trainer, request.summed)
             trainer.expect_share(brief.share)
             guidance = request.parcel.guidance
             update = trainer.train(
@@ -193,6 +190,12 @@ class Worker:
             return pending
         return self._pending
 
+    def _let_go(self, trainer: Trainer, summed: int) -> None:
+        """Free the last update, which is as large as the model, once it is of no more use."""
+        if self._pending and (last := self._pending.origin).serial <= summed:
+            trainer.memories = without_spent_error(trainer.memories, last.round, last.serial)
+        self._pending = None
+
     def _hold(self, pending: Pending | None) -> None:
         self._pending = pending
         if pending:
@@ -214,6 +217,7 @@ class Worker:
     def _finish(self, trainer: Trainer, request: Request) -> Response:
         """A failed job ends without a model."""
         try:
+            self._let_go(trainer, request.summed)
             brief, model = request.parcel.brief, request.parcel.model
             if model is None:
                 return Response(Report())

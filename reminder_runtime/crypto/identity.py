@@ -19,6 +19,7 @@ Clock = Callable[[], datetime]
 # Edge devices' clocks drift, and some are set to local time as if it were UTC.
 BACKDATING = timedelta(days=1)
 _KEYS_KEPT = 16
+_PEERS_KEPT = 20_000
 # Never looked up. A server proves this name at whatever address it is dialled.
 _DOMAIN = "reminder.internal"
 _PEM_KEY = re.compile(rb"-----BEGIN PRIVATE KEY-----.+?-----END PRIVATE KEY-----", re.DOTALL)
@@ -112,6 +113,18 @@ class Identity:
         return cls(keys[0], x509.load_pem_x509_certificate(pem), keys[1] if keys[1:] else None)
 
 
+@dataclass(frozen=True)
+class _Verified:
+    """Each request shows a certificate, and checking its signature costs more than most requests."""
+
+    peer: Peer
+    since: datetime
+    until: datetime
+
+    def holds_at(self, time: datetime) -> bool:
+        return self.since <= time < self.until
+
+
 class Trust:
     """The CA's certificates."""
 
@@ -121,19 +134,27 @@ class Trust:
         self.authorities = [each.public_bytes(serialization.Encoding.DER) for each in certificates]
         self._store = Store(certificates)
         self._clock = clock
+        self._known: dict[bytes, _Verified] = {}
 
     def identify(self, certificate: bytes, *, when_issued: bool = False) -> Peer:
         """An audit asks whether the certificate held `when_issued`, since it has long expired."""
+        if not when_issued and (known := self._known.get(certificate)) and known.holds_at(self._clock()):
+            return known.peer
         try:
             leaf = x509.load_der_x509_certificate(certificate)
             time = issued_at(leaf) if when_issued else self._clock()
-            PolicyBuilder().store(self._store).time(time).build_client_verifier().verify(leaf, [])
+            verifier = PolicyBuilder().store(self._store).time(time).build_client_verifier()
+            chain = verifier.verify(leaf, []).chain
         except (ValueError, x509.InvalidVersion, VerificationError) as error:
             raise UntrustedError("the certificate has expired, or is not from this CA") from error
         key = leaf.public_key()
         if not isinstance(key, ec.EllipticCurvePublicKey) or key.curve.name != ec.SECP256R1.name:
             raise UntrustedError("the certificate's key is not a P-256 key")
-        return Peer(Principal.named_in(leaf), key, certificate, issued_at(leaf))
+        peer = Peer(Principal.named_in(leaf), key, certificate, issued_at(leaf))
+        if len(self._known) >= _PEERS_KEPT:
+            self._known = {}
+        self._known[certificate] = _Verified(peer, time, min(each.not_valid_after_utc for each in chain))
+        return peer
 
 
 class Credentials:

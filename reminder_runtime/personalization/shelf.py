@@ -1,6 +1,7 @@
 """The folder in which a site keeps its models of one job, and their exact scores."""
 
 import logging
+import math
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from reminder_runtime.privacy.gaussian import ExactRelease
 from reminder_runtime.storage import write_atomically
 from reminder_runtime.tasks.evaluation import measure, metrics
 from reminder_runtime.tasks.interface import Learner, Savable
-from reminder_runtime.vectors import Indices
+from reminder_runtime.vectors import Indices, norm
 
 MODELS_FOLDER: Final = "models"
 SCORES_FILE: Final = "scores.json"
@@ -43,7 +44,7 @@ def shelve(folder: Path, versions: Iterator[tuple[Version, Learner]], held_out: 
         for version, learner in versions:
             if not isinstance(learner, Savable):
                 return
-            if not np.isfinite(learner.weights().parameters).all():
+            if not math.isfinite(norm(learner.weights().parameters)):
                 raise _DivergedError(f"The {version} model has NaN or infinity. Lower its learningRate.")
             for name, content in learner.files().items():
                 write_atomically(folder / version / name, content)

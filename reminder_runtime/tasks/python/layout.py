@@ -1,6 +1,7 @@
 """Where each tensor of a model lies in the flat vectors that the round knows."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Final, Literal, Self
@@ -133,7 +134,13 @@ def state_of(model: nn.Module) -> State:
 
 def as_file(state: State, method: Builder = "model") -> bytes:
     """`method` builds the model that it loads into."""
-    tensors = {name: _copy(tensor) for name, tensor in state.items()}
+    users = Counter(tensor.untyped_storage().data_ptr() for tensor in state.values())
+    tensors = {
+        name: _copy(tensor)
+        if users[tensor.untyped_storage().data_ptr()] > 1
+        else tensor.detach().contiguous()
+        for name, tensor in state.items()
+    }
     return safetensors.torch.save(tensors, {"format": "pt", "method": method})
 
 
@@ -147,13 +154,18 @@ def _copy(tensor: Tensor) -> Tensor:
     return tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
 
 
+def _is_finite(tensor: Tensor) -> bool:
+    """`isfinite` on the whole would take twice its memory."""
+    return not tensor.numel() or all(end.isfinite() for end in tensor.detach().aminmax())
+
+
 def _entry(names: list[str], tensor: Tensor, local: set[str]) -> Entry:
     role: Role
     if not tensor.numel() or not tensor.is_floating_point():
         role = "fixed"
     elif isinstance(tensor, nn.Parameter):
         role = "parameter" if tensor.requires_grad else "fixed"
-    elif not tensor.isfinite().all():
+    elif not _is_finite(tensor):
         # Such as an attention mask of -inf, whose change would be NaN.
         role = "fixed"
     else:
@@ -173,7 +185,7 @@ def _check_tensor(name: str, tensor: object) -> None:
         problem = "is sparse, quantized or complex128. Store it as a dense tensor of real numbers"
     elif tensor.requires_grad and tensor.dtype not in (torch.float32, torch.float64):
         problem = f"is {tensor.dtype}, but only float32 and float64 can be trained. Convert it, or freeze it"
-    elif tensor.requires_grad and not tensor.isfinite().all():
+    elif tensor.requires_grad and not _is_finite(tensor):
         problem = "starts with values that are not finite. Initialize it in model()"
     else:
         return

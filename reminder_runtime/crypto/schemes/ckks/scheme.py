@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from weakref import WeakValueDictionary
 
-import numpy as np
-
+from reminder_runtime.crypto.schemes.chunks import require_update
 from reminder_runtime.crypto.schemes.ckks import residues, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.evaluator import WEIGHT_STEP, CkksEvaluator
@@ -12,7 +11,6 @@ from reminder_runtime.crypto.schemes.ckks.keys import CkksOpener
 from reminder_runtime.crypto.schemes.ckks.layout import Layout
 from reminder_runtime.crypto.schemes.ckks.stock import Stock
 from reminder_runtime.crypto.schemes.ckks.zeros import OwnZeros, Zeros
-from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.vectors import Vector
 
 
@@ -43,10 +41,7 @@ class CkksScheme:
 
     def encrypt(self, public_key: bytes, update: Vector, unit: float = 1.0) -> Iterator[bytes]:
         zeros = self._own.get(bytes(public_key)) or Zeros(public_key)
-        if update.shape != (self._layout.size,):
-            raise ValueError(f"expected {self._layout.size} parameters, got shape {update.shape}")
-        if not np.isfinite(update).all():
-            raise MalformedError("a value is not a finite number")
+        require_update(update, self._layout.size)
         return self._chunks(zeros, self._prepared.pop(bytes(public_key), None), update, unit)
 
     def _chunks(
