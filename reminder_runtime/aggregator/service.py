@@ -159,7 +159,6 @@ class Aggregator:
         scheme = scheme_for(
             self._privacy.encryption,
             announcement.size,
-            capacity=announcement.capacity,
             whole=announcement.whole,
         )
         self._challenge = Challenge(scheme, evaluation_key, seed)

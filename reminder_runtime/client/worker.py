@@ -120,7 +120,6 @@ class Worker:
         scheme = scheme_for(
             parcel.brief.spec.privacy.encryption,
             announcement.size,
-            capacity=announcement.capacity,
             packing=sender.compressor.packing,
         )
         scheme.prepare(parcel.public_key)

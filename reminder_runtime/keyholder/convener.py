@@ -79,8 +79,8 @@ class Convener:
     def retire_updates(self) -> None:
         self._retired = self._serial
 
-    def scheme(self, size: int, *, capacity: int, whole: bool) -> Scheme:
-        return scheme_for(self.assignment.spec.privacy.encryption, size, capacity=capacity, whole=whole)
+    def scheme(self, size: int, *, whole: bool) -> Scheme:
+        return scheme_for(self.assignment.spec.privacy.encryption, size, whole=whole)
 
     async def weighted_sum(self, serial: int, shares: dict[str, float], scheme: Scheme) -> Iterator[bytes]:
         reader = FrameReader(self.link.weighted_sum(serial, Weighting(weights=shares)))
@@ -162,7 +162,6 @@ class Convener:
             nonce=secrets.token_bytes(16),
             timeout=max(timeout, _LEAST_SURVEY_SECONDS) if agenda.step == Step.SURVEY else timeout,
             size=agenda.size,
-            capacity=agenda.capacity,
             whole=agenda.whole,
             unit=agenda.unit,
             retired=self._retired,

@@ -9,9 +9,9 @@ import numpy as np
 
 from reminder_runtime.audit import contribution
 from reminder_runtime.compression.receiver import Receiver
-from reminder_runtime.crypto.schemes import capacity_for
 from reminder_runtime.defense import reputation
 from reminder_runtime.defense.interface import Evidence, Plain, UnsuitableError, Verdict
+from reminder_runtime.keyholder.admission import require_enough_parameters
 from reminder_runtime.keyholder.checkpoint import Checkpoint
 from reminder_runtime.keyholder.curator import curator_for
 from reminder_runtime.keyholder.replies import Replies, VoidError
@@ -84,8 +84,8 @@ class Round:
         self._receiver = Receiver(
             self._spec.training.compression, shapes, start.weights, stepper.size, self._number, start.memories
         )
-        self._capacity = capacity_for(len(sites.assignment.sites))
-        self._scheme = sites.scheme(self._receiver.size, capacity=self._capacity, whole=self._whole)
+        require_enough_parameters(self._spec, start.weights, self._receiver)
+        self._scheme = sites.scheme(self._receiver.size, whole=self._whole)
         self._last_step = self._receiver.comparable(start.last_step)
         self._barred = start.state.barred(self._spec.defense)
         state = start.state
@@ -100,7 +100,7 @@ class Round:
         screening = await self._collect_updates()
         watch.lap("collect")
         self._curator.admit(screening.replies)
-        evidence = self._evidence(screening)
+        evidence = await asyncio.to_thread(self._evidence, screening)
         verdict, weights = self._judge(screening, evidence)
         shares = {site: float(share) for site, share in zip(evidence.sites, weights, strict=True) if share}
         watch.lap("screen")
@@ -137,7 +137,6 @@ class Round:
                 self._number,
                 Parcel(brief, opener.public_key, start.weights, guidance),
                 self._receiver.size,
-                self._capacity,
                 unit,
                 opener.evaluation_key,
                 self._whole,

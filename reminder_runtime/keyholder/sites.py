@@ -21,7 +21,6 @@ class Agenda:
     round: int
     parcel: Parcel
     size: int = 0
-    capacity: int = 8
     unit: float = 1.0
     evaluation_key: bytes = b""
     whole: bool = False
@@ -52,7 +51,7 @@ class Sites(Protocol):
     @property
     def assignment(self) -> Assignment: ...
 
-    def scheme(self, size: int, *, capacity: int, whole: bool) -> Scheme: ...
+    def scheme(self, size: int, *, whole: bool) -> Scheme: ...
 
     async def convene(self, agenda: Agenda) -> Replies: ...
 

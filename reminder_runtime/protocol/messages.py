@@ -114,8 +114,6 @@ class Announcement(Signable):
     """The deadline, in seconds from when the aggregator receives this."""
     size: int = Field(ge=0)
     """The length of an update. 0 unless the step is `train`."""
-    capacity: int = Field(default=8, ge=1)
-    """The sum has no more updates than this."""
     whole: bool
     """Without encryption: each sketch is to be the whole update."""
     unit: float = Field(gt=0)

@@ -71,13 +71,11 @@ class SimulatedSites:
             return 1.0
         return float(np.mean(self._correlations or [math.nan]))
 
-    def scheme(self, size: int, *, capacity: int, whole: bool) -> Scheme:
+    def scheme(self, size: int, *, whole: bool) -> Scheme:
         if size not in self._schemes:
             name = self.assignment.spec.privacy.encryption
             stands_in = name == "ckks" and not self._trial.real_ckks
-            self._schemes[size] = (
-                StandIn(size) if stands_in else scheme_for(name, size, capacity=capacity, whole=whole)
-            )
+            self._schemes[size] = StandIn(size) if stands_in else scheme_for(name, size, whole=whole)
         return self._schemes[size]
 
     async def convene(self, agenda: Agenda) -> Replies:
@@ -94,7 +92,7 @@ class SimulatedSites:
                 scaled[name] = update.vector / agenda.unit
             else:
                 replies.reject(name, Reason.NOT_FINITE, "its training gave NaN or infinity")
-        scheme = self.scheme(agenda.size, capacity=agenda.capacity, whole=agenda.whole)
+        scheme = self.scheme(agenda.size, whole=agenda.whole)
         self._channel = Channel(scheme, agenda, scaled, self._sketch_random)
         replies.sketches, replies.references = self._channel.sketches, self._channel.references
         return replies

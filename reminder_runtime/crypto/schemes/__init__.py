@@ -23,20 +23,13 @@ def load_scheme(name: str) -> None:
     SCHEMES[name](FEWEST_VALUES)
 
 
-def capacity_for(sites: int) -> int:
-    """Sites are told this, and not how many they are."""
-    return max(1 << (sites - 1).bit_length(), 8)
-
-
 def reveals_projection(name: str) -> bool:
     """If so, the aggregator keeps its seed until it gives a sum, and asking again tells nothing new."""
     return name == "masking"
 
 
-def scheme_for(
-    name: str, size: int, *, capacity: int = 8, whole: bool = False, packing: Packing = FLOATS
-) -> Scheme:
-    """The named scheme, for sums of up to `capacity` updates of `size` values. InputError if it is unfit.
+def scheme_for(name: str, size: int, *, whole: bool = False, packing: Packing = FLOATS) -> Scheme:
+    """The named scheme, for updates of `size` values. InputError if it is unfit.
 
     Only "none" gives `whole` updates as sketches, or sends them in a `packing`. It reads any packing.
     """
