@@ -39,8 +39,12 @@ def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
         return StreamingResponse(pieces, headers={"content-length": str(length)})
 
     @app.post("/v1/attempts/{serial}/turns")
-    async def turn(request: Request, serial: int, tag: _Tag) -> Response:
-        return reply(await for_site(request).turn(serial, tag))
+    async def turn(request: Request, serial: int, tag: _Tag, least: _Offset = 0) -> Response:
+        given = await for_site(request).turn(serial, tag, least)
+        response = reply(given)
+        if given and given.is_elsewhere:
+            response.headers.update(_HANG_UP)
+        return response
 
     @app.post("/v1/attempts/{serial}/submissions")
     async def submit(request: Request, serial: int, tag: _Tag, start: _Offset) -> Response:

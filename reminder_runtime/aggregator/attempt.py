@@ -72,14 +72,15 @@ class Attempt:
         self._tags: dict[str, str] = {}
         self._upload_numbers = itertools.count()
 
-    async def turn(self, name: str, tag: str, patience: float) -> Turn | None:
+    async def turn(self, name: str, tag: str, patience: float, least: int = 0) -> Turn | None:
         """Wait until the site may send the upload that it calls `tag`, and say how much of it is here."""
+        if self._awaits(name) and self._held(name, tag) < least:
+            return Turn(is_elsewhere=True)
         has_come = self._awaits(name) and await self._turns.wait(name, patience)
         if self._tags.get(name) == tag:
             return Turn(is_delivered=True)
         self._require_awaited(name)
-        upload = self._uploading.get(name)
-        return Turn(held=upload.held if upload and upload.tag == tag else 0) if has_come else None
+        return Turn(held=self._held(name, tag)) if has_come else None
 
     async def receive(
         self, site: Peer, stream: AsyncIterable[bytes], trust: Trust, tag: str = "", start: int = 0
@@ -159,6 +160,10 @@ class Attempt:
         assert self.arithmetic is not None
         updates = [read_spool(self._spools[name]) for name in weighting.weights]
         return self.arithmetic.evaluator.weighted_sum(updates, np.array(list(weighting.weights.values())))
+
+    def _held(self, name: str, tag: str) -> int:
+        upload = self._uploading.get(name)
+        return upload.held if upload and upload.tag == tag else 0
 
     def _awaits(self, name: str) -> bool:
         return self.is_open and name in self.unanswered

@@ -72,8 +72,8 @@ class Desk:
     def is_crowded(self) -> bool:
         return bool(self._aggregator.attempt and self._aggregator.attempt.is_crowded)
 
-    async def turn(self, serial: int, tag: str) -> Turn | None:
-        return await self._aggregator.current(serial).turn(self._name, tag, HOLD_SECONDS)
+    async def turn(self, serial: int, tag: str, least: int) -> Turn | None:
+        return await self._aggregator.current(serial).turn(self._name, tag, HOLD_SECONDS, least)
 
     async def submit(self, serial: int, upload: AsyncIterable[bytes], tag: str = "", start: int = 0) -> None:
         try:

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
 
 from reminder_runtime.aggregator.presence import SILENCE_SECONDS
@@ -28,6 +28,25 @@ class Contact:
     link: RemoteReplica
     roster: Roster | None = None
     """What it has been told."""
+    is_lost: bool = False
+    _calls: set[asyncio.Timeout] = field(default_factory=set)
+
+    async def unless_lost(self, call: Callable[["Contact"], Awaitable[_Result]]) -> _Result:
+        """A call to a silent replica would otherwise last until the keyholder gives up on the leader."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as limit:
+                self._calls.add(limit)
+                try:
+                    if not self.is_lost:
+                        return await call(self)
+                finally:
+                    self._calls.discard(limit)
+        raise UnreachableError(f"the replica at {self.link.endpoint} has stopped answering")
+
+    def lose(self) -> None:
+        self.is_lost = True
+        for limit in self._calls:
+            limit.reschedule(0)
 
     async def enrol(self, roster: Roster) -> None:
         if self.roster != roster:
@@ -59,7 +78,7 @@ class Peers:
         self._roster = roster
         self._leads.set()
         await self._changed.wait_until(lambda: not self._untried, HOLD_SECONDS)
-        await together(contact.enrol(self._roster) for contact in self.contacts)
+        await together(self.contacts, lambda each: each.enrol(self._roster or roster))
 
     async def _follow(self, link: RemoteReplica) -> NoReturn:
         backoff = Backoff()
@@ -67,6 +86,7 @@ class Peers:
             contact = Contact(link)
             with suppress(UnreachableError, RefusedError, TimeoutError):
                 await self._listen(contact)
+            contact.lose()
             if contact in self.contacts or link in self._untried:
                 log.warning("the replica at %s does not answer; going on without it", link.endpoint)
                 backoff.reset()
@@ -90,11 +110,13 @@ class Peers:
         self._changed.notify()
 
 
-async def together(calls: Iterable[Coroutine[None, None, _Result]]) -> list[_Result]:
-    """Calls to replicas. If one cannot be reached, that must not look as if the leader could not be."""
+async def together(
+    contacts: Iterable[Contact], call: Callable[[Contact], Awaitable[_Result]]
+) -> list[_Result]:
+    """A call to each replica. If one cannot be reached, that must not look as if the leader could not be."""
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(call) for call in calls]
+            tasks = [group.create_task(each.unless_lost(call)) for each in contacts]
     except* (UnreachableError, RefusedError) as errors:
         raise RefusedError(Reason.STALE, f"a replica dropped out: {errors.exceptions[0]}") from None
     return [task.result() for task in tasks]

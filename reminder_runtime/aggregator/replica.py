@@ -89,13 +89,13 @@ class Replica(Follower):
         )
         head = briefing.to_bytes(), attempt.opening.to_bytes(), evaluation_key
         records = await together(
-            each.link.brief(streamed(chain(head, read_spool(attempt.folder / "parcel")), END))
-            for each in lead.followers
+            lead.followers,
+            lambda each: each.link.brief(streamed(chain(head, read_spool(attempt.folder / "parcel")), END)),
         )
         self._require_latest(attempt.serial)
         self._catch_up(min(filter(None, records), key=lambda record: record.unknown, default=None))
         self._offer(attempt)
-        await together(each.link.release(attempt.serial) for each in lead.followers)
+        await together(lead.followers, lambda each: each.link.release(attempt.serial))
 
     def weighted_sum(self, serial: int, weighting: Weighting) -> AsyncIterator[bytes]:
         lead, attempt = self._leading(serial), self._unsummed(serial)
@@ -114,15 +114,17 @@ class Replica(Follower):
             each: FrameReader(each.link.partial_sum(lead.attempt.serial, part))
             for each, part in parts.items()
         }
-        adding = [reader for each, reader in readers.items() if parts[each].sites]
+        adding = [each for each, part in parts.items() if part.sites]
         try:
-            await together(reader.read(0) for reader in readers.values())
+            await together(readers, lambda each: readers[each].read(0))
             for index in range(arithmetic.scheme.chunk_count):
                 chunks = [*islice(own, 1)]
-                chunks += await together(reader.read(arithmetic.scheme.chunk_limit) for reader in adding)
+                chunks += await together(
+                    adding, lambda each: readers[each].read(arithmetic.scheme.chunk_limit)
+                )
                 yield frame(arithmetic.evaluator.add(index, chunks))
                 await asyncio.sleep(0)
-            await together(reader.finish() for reader in readers.values())
+            await together(readers, lambda each: readers[each].finish())
         except (RefusedError, FileNotFoundError) as error:
             # The keyholder sees a truncated message, and tries the round again.
             log.warning("gave up a sum: %s", error)
@@ -145,13 +147,13 @@ class Replica(Follower):
         lead = self._leading(attempt.serial)
         if not self._goes_on(attempt):
             raise RefusedError(Reason.STALE, "a replica has come or gone, so the attempt is made again")
-        theirs = await together(each.link.hand_in(attempt.serial) for each in lead.followers)
+        theirs = await together(lead.followers, lambda each: each.link.hand_in(attempt.serial))
         parts = dict(zip((None, *lead.followers), (self._own_answers(attempt), *theirs), strict=True))
         # Of a site's several answers, only the one at the first of these replicas counts.
         holders = {name: holder for holder, part in reversed(parts.items()) for name in part.seconds}
         answered = Answered(sites=list(holders))
         self.settle(attempt.serial, answered)
-        await together(each.link.settle(attempt.serial, answered) for each in lead.followers)
+        await together(lead.followers, lambda each: each.link.settle(attempt.serial, answered))
 
         rest = attempt.close(self.presence.is_online)
         held = {name: parts[holder] for name, holder in holders.items()}

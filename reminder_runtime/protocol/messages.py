@@ -176,6 +176,8 @@ class Turn(Message):
     """The bytes of this upload that have arrived."""
     is_delivered: bool = False
     """It has been accepted already, and only the word of that was lost."""
+    is_elsewhere: bool = False
+    """Too little of the upload is here for the site to go on. A new connection may lead to more."""
 
 
 class Report(Message):

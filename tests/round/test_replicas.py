@@ -6,17 +6,19 @@ import socket
 
 import pytest
 
+from reminder_runtime.aggregator.attempt import Attempt
 from reminder_runtime.aggregator.replica import Replica
 from reminder_runtime.aggregator.replica_app import build_replica_app
 from reminder_runtime.api.asynchrony import Asynchronous
 from reminder_runtime.client.trainer import Trainer
 from reminder_runtime.crypto.identity import Role
 from reminder_runtime.protocol.frames import END, framed
+from reminder_runtime.protocol.https import backlog
 from reminder_runtime.protocol.https.links import RemoteAggregator
 from reminder_runtime.protocol.https.replicas import AnyReplica, RemoteReplica
 from reminder_runtime.protocol.https.server import serve
 from reminder_runtime.protocol.messages import Weighting
-from reminder_runtime.protocol.reasons import Reason, RefusedError
+from reminder_runtime.protocol.reasons import Reason, RefusedError, UnreachableError
 from reminder_runtime.protocol.replicas import Part
 from reminder_runtime.protocol.status import Phase
 from tests.harness import (
@@ -239,6 +241,54 @@ def test_a_replica_that_was_cut_off_during_a_sum_does_not_trust_its_record(tmp_p
     assert run_through_losses(federation).phase == Phase.SUCCEEDED
     # The first sum fails but is on record, the second is opened, and the third counts.
     assert trainings == [1] * 9
+
+
+def test_the_leader_stops_waiting_for_a_replica_that_has_gone_silent(tmp_path, monkeypatch):
+    federation = Replicated(tmp_path, similar_updates(3, 50), 50, encryption="none")
+    hand_in, stalls = RemoteReplica.hand_in, []
+
+    async def unanswered(link, serial):
+        if serial == 2:
+            stalls.append(serial)
+            await federation.lose(1)
+            await asyncio.Future()
+        return await hand_in(link, serial)
+
+    monkeypatch.setattr(RemoteReplica, "hand_in", unanswered)
+    assert run_through_losses(federation).phase == Phase.SUCCEEDED
+    assert (stalls, len(federation.rounds[0].accepted)) == ([2], 3)
+
+
+def test_a_long_upload_that_is_cut_off_finds_its_replica_again(tmp_path, monkeypatch):
+    updates = similar_updates(3, 30_000)
+    federation = Replicated(tmp_path, updates, 30_000, count=3)
+    receive, tags, starts = Attempt.receive, set(), []
+
+    async def cut_off(stream):
+        async for piece in stream:
+            yield piece
+        raise UnreachableError("the site's turn is over")
+
+    async def once_each(attempt, site, stream, trust, tag, start):
+        if attempt.arithmetic and site.principal.name == "site-0":
+            stream = stream if tag in tags else cut_off(stream)
+            tags.add(tag)
+            starts.append(start)
+        await receive(attempt, site, stream, trust, tag, start)
+
+    async def over_the_same_connection(link, method, path, *rest):
+        if "/submissions?" in path and not path.endswith("start=0"):
+            # A whole lap, less one.
+            next(link.requests), next(link.requests)
+        return await RemoteAggregator.call(link, method, path, *rest)
+
+    monkeypatch.setattr(Scattered, "call", over_the_same_connection, raising=False)
+    monkeypatch.setattr(backlog, "WINDOW_BYTES", 0)
+    monkeypatch.setattr(Attempt, "receive", once_each)
+    assert federation.run().phase == Phase.SUCCEEDED
+    assert len(tags) == 1
+    assert starts[-1] > 0
+    assert relative_error(federation.model, updates.mean(axis=0)) < 1e-3
 
 
 def test_an_asynchronous_round_fills_its_buffer_across_the_replicas(tmp_path):

@@ -16,7 +16,9 @@ from reminder_runtime.protocol.waiting import Backoff
 
 log = logging.getLogger(__name__)
 
-_COLLECTION_BYTES = MAX_SITES * (1 << 18)
+COLLECTION_BYTES = MAX_SITES * (1 << 18)
+# Dealt at random among 16 replicas, a site misses the one with its upload this often once in 600 times.
+_MOST_DIALS = 100
 
 
 class RemoteAggregator(Connection):
@@ -61,20 +63,30 @@ class RemoteAggregator(Connection):
                 await self.call("POST", path, backlog.since(turn.held))
             except UnreachableError as error:
                 await backoff.sleep()
-                earlier, turn = turn, await self._turn(serial, tag)
-                if not turn.is_delivered and not backlog.reaches(turn.held):
+                if (following := await self._turn_to_resume(serial, tag, backlog)) is None:
                     raise
+                earlier, turn = turn, following
                 log.info("%s; the upload goes on from byte %d", error, turn.held)
                 if turn.held > earlier.held:
                     backoff.reset()
             else:
                 return
 
-    async def _turn(self, serial: int, tag: str) -> Turn:
-        backoff = Backoff()
+    async def _turn_to_resume(self, serial: int, tag: str, backlog: Backlog) -> Turn | None:
+        """At a replica that holds all that the backlog has let go, or a long upload might never end."""
+        least = 0 if backlog.reaches(0) else 1
+        for _ in range(_MOST_DIALS):
+            turn = await self._turn(serial, tag, least)
+            if turn.is_delivered or (not turn.is_elsewhere and backlog.reaches(turn.held)):
+                return turn
+            least = max(least, turn.held + 1)
+        return None
+
+    async def _turn(self, serial: int, tag: str, least: int = 0) -> Turn:
+        path, backoff = f"/v1/attempts/{serial}/turns?tag={tag}&least={least}", Backoff()
         while True:
             try:
-                if content := await self.call("POST", f"/v1/attempts/{serial}/turns?tag={tag}"):
+                if content := await self.call("POST", path):
                     return Turn.parse(content)
             except UnreachableError:
                 await backoff.sleep()
@@ -86,11 +98,11 @@ class RemoteAggregator(Connection):
         await self.call("POST", "/v1/attempts", opening)
 
     async def sketch(self, serial: int, chunks: AsyncIterable[bytes]) -> bytes:
-        return await self.call("POST", f"/v1/attempts/{serial}/references", chunks, _COLLECTION_BYTES)
+        return await self.call("POST", f"/v1/attempts/{serial}/references", chunks, COLLECTION_BYTES)
 
     async def collect(self, serial: int) -> Collection:
         path = f"/v1/attempts/{serial}/submissions"
-        return Collection.parse(await self.call("GET", path, limit=_COLLECTION_BYTES))
+        return Collection.parse(await self.call("GET", path, limit=COLLECTION_BYTES))
 
     def weighted_sum(self, serial: int, weighting: Weighting) -> AsyncIterator[bytes]:
         return self.stream("POST", f"/v1/attempts/{serial}/sum", weighting.to_bytes())

@@ -4,15 +4,12 @@ from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 
-from reminder_runtime.api.job import MAX_SITES
 from reminder_runtime.crypto.identity import Credentials, Role
 from reminder_runtime.protocol.https.connection import Connection
-from reminder_runtime.protocol.https.links import RemoteAggregator
+from reminder_runtime.protocol.https.links import COLLECTION_BYTES, RemoteAggregator
 from reminder_runtime.protocol.messages import Attendance, Collection, RollCall, Weighting
 from reminder_runtime.protocol.reasons import UnreachableError
 from reminder_runtime.protocol.replicas import Answered, Membership, OpenedSums, Part
-
-_ANSWERS_BYTES = MAX_SITES << 18
 
 
 class AnyReplica:
@@ -82,7 +79,7 @@ class RemoteReplica(Connection):
     async def hand_in(self, serial: int) -> Collection:
         """Close the attempt there, and give the answers that it took."""
         path = f"/v1/replica/attempts/{serial}/submissions"
-        return Collection.parse(await self.call("POST", path, limit=_ANSWERS_BYTES))
+        return Collection.parse(await self.call("POST", path, limit=COLLECTION_BYTES))
 
     async def settle(self, serial: int, answered: Answered) -> None:
         await self.call("PUT", f"/v1/replica/attempts/{serial}/answered", answered.to_bytes())
