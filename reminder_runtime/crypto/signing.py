@@ -1,7 +1,11 @@
-"""ECDSA over SHA3-512 for short messages, and SHA-256 digests, six times faster, for long ones."""
+"""ECDSA over SHA3-512 for short messages, which name longer ones by their digests.
+
+Those are SHA-256, but for models and updates: BLAKE3 hashes them at over three times its speed.
+"""
 
 import hashlib
 
+from blake3 import blake3
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -32,13 +36,13 @@ def digest(content: bytes) -> str:
 
 
 class ChunkDigest:
-    """One digest for a sequence of chunks: the digest of their digests."""
+    """One digest for a sequence of chunks, each behind its length."""
 
     def __init__(self) -> None:
-        self._hash = hashlib.sha256()
+        self._hash = blake3()
 
-    def add(self, chunk: bytes) -> None:
-        self._hash.update(hashlib.sha256(chunk).digest())
+    def add(self, chunk: bytes | memoryview) -> None:
+        self._hash.update(len(chunk).to_bytes(8)).update(chunk)
 
     def hex(self) -> str:
         return self._hash.hexdigest()

@@ -1,6 +1,7 @@
 """The job's folder: the checkpoint, the ledger that follows it, and the results."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from reminder_runtime.api.job import JobSpec
@@ -8,7 +9,6 @@ from reminder_runtime.audit.ledger import LEDGER_FILE, Event, read_events, write
 from reminder_runtime.audit.summary import SUMMARY_FILE as SUMMARY_FILE
 from reminder_runtime.audit.summary import Summarizer
 from reminder_runtime.crypto.identity import Credentials, utc_now
-from reminder_runtime.crypto.signing import digest
 from reminder_runtime.errors import InputError
 from reminder_runtime.keyholder.checkpoint import Checkpoint, State
 from reminder_runtime.storage import write_atomically
@@ -49,9 +49,10 @@ class Store:
 
     def kept(self, name: str) -> Weights:
         path = self._folder / _KEPT / f"{name}.weights"
-        if not path.is_file() or digest(content := path.read_bytes()) != name:
-            raise InputError(f"{path}, the best model so far, is missing or damaged; restore it")
-        return Weights.from_bytes(content)
+        with suppress(FileNotFoundError, ValueError):
+            if (weights := Weights.from_bytes(path.read_bytes())).digest == name:
+                return weights
+        raise InputError(f"{path}, the best model so far, is missing or damaged; restore it")
 
     def export(self, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():

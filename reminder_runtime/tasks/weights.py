@@ -1,6 +1,5 @@
 """A model's state, in the one form that the round knows."""
 
-import hashlib
 import math
 import struct
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reminder_runtime.crypto.signing import ChunkDigest
 from reminder_runtime.vectors import Vector, norm
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -73,10 +73,10 @@ class Weights:
 
     @cached_property
     def digest(self) -> str:
-        whole = hashlib.sha256()
+        whole = ChunkDigest()
         for part in self.parts():
-            whole.update(part)
-        return whole.hexdigest()
+            whole.add(part)
+        return whole.hex()
 
     def to_bytes(self) -> bytes:
         return b"".join(self.parts())

@@ -9,7 +9,6 @@ from reminder_runtime.audit.ledger import Event
 from reminder_runtime.audit.verify import verify
 from reminder_runtime.client.trainer import Trainer
 from reminder_runtime.crypto.identity import Role
-from reminder_runtime.crypto.signing import digest
 from reminder_runtime.keyholder import stopping
 from reminder_runtime.keyholder.checkpoint import Checkpoint
 from reminder_runtime.keyholder.course import Candidate, Marks, Reading
@@ -95,7 +94,7 @@ def test_results_ledger_and_audit_agree_on_the_best_model(tmp_path, monkeypatch,
     assert status.metrics["loss"] == scores[best]
     assert f"stopped early, kept the model after round {best}" in status.message
     checkpoint, audit = Checkpoint.load(clinics.out), verify(clinics.out)
-    assert digest(checkpoint.weights.to_bytes()) == clinics.of_kind("round")[best - 1].model
+    assert checkpoint.weights.digest == clinics.of_kind("round")[best - 1].model
     exported = job_task(clinics.spec).export(checkpoint.state.plan, checkpoint.weights)
     assert (clinics.out / "model.safetensors").read_bytes() == exported["model.safetensors"]
     assert (audit.problem, audit.model_round) == (None, best)
