@@ -12,6 +12,7 @@ from reminder_runtime.protocol.reasons import Reason, RefusedError
 HEADER_BYTES = 4
 END = b""
 """The frame that ends a run of chunks."""
+_PIECE_BYTES = 1 << 19
 
 
 def frame(content: bytes) -> bytes:
@@ -19,8 +20,16 @@ def frame(content: bytes) -> bytes:
 
 
 async def framed(contents: Iterable[bytes]) -> AsyncIterator[bytes]:
+    """In large pieces, since each piece wakes the other side."""
+    parts: list[bytes] = []
+    length = 0
     for content in contents:
-        yield frame(content)
+        parts += len(content).to_bytes(HEADER_BYTES), content
+        if (length := length + len(content)) >= _PIECE_BYTES:
+            yield b"".join(parts)
+            parts, length = [], 0
+    if parts:
+        yield b"".join(parts)
 
 
 class FrameReader:
