@@ -25,7 +25,6 @@ def log_as_json(**always: str) -> None:
     handler.addFilter(_with_subject)
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
 @contextmanager

@@ -36,8 +36,6 @@ class FrameReader:
     def __init__(self, stream: AsyncIterable[bytes]) -> None:
         self._stream = aiter(stream)
         self._rest = memoryview(b"")
-        self.bytes_read = 0
-        """All that has arrived, also of a frame that is refused or cut short."""
 
     async def read(self, limit: int) -> bytes:
         length = int.from_bytes(await self._exactly(HEADER_BYTES))
@@ -62,7 +60,6 @@ class FrameReader:
             if (piece := await anext(self._stream, None)) is None:
                 return False
             self._rest = memoryview(piece)
-            self.bytes_read += len(piece)
         return True
 
     async def _exactly(self, length: int) -> bytes:
