@@ -1,5 +1,6 @@
 """Requests to the API server, in plain JSON."""
 
+import asyncio
 import json
 from http import HTTPStatus
 
@@ -10,8 +11,16 @@ from reminder_runtime.api import labels
 
 _TIMEOUT_SECONDS = 30
 _PAGE_SIZE = 250
+_MOST_TRIES = 10
 _APPLY = "application/apply-patch+yaml"
 _APPLYING = {"fieldManager": labels.MANAGER, "force": "true"}
+# An admission webhook that denies a request and names no status gets 400.
+_REFUSALS = (
+    HTTPStatus.BAD_REQUEST,
+    HTTPStatus.FORBIDDEN,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    HTTPStatus.UNPROCESSABLE_ENTITY,
+)
 
 
 class ApiError(Exception):
@@ -22,7 +31,7 @@ class ApiError(Exception):
     @property
     def is_refusal(self) -> bool:
         """By a quota, an admission rule or validation, which takes a person to put right."""
-        return self.status in (HTTPStatus.FORBIDDEN, HTTPStatus.UNPROCESSABLE_ENTITY)
+        return self.status in _REFUSALS
 
 
 class Cluster:
@@ -82,8 +91,13 @@ class Cluster:
             body=body,
             auth_settings=["BearerToken"],
         )
-        response = await self._client.call_api(*request, _request_timeout=_TIMEOUT_SECONDS)
-        content = await response.read()
+        for tries_left in reversed(range(_MOST_TRIES)):
+            response = await self._client.call_api(*request, _request_timeout=_TIMEOUT_SECONDS)
+            content = await response.read()
+            # A busy API server turns a request away before it acts on it, so a write can be repeated too.
+            if response.status != HTTPStatus.TOO_MANY_REQUESTS or not tries_left:
+                break
+            await asyncio.sleep(int(response.headers.get("Retry-After", 1)))
         if response.status >= HTTPStatus.BAD_REQUEST:
             message = json.loads(content).get("message") if content.startswith(b"{") else None
             raise ApiError(response.status, message or f"the API server answered {response.status}")
@@ -91,6 +105,10 @@ class Cluster:
 
 
 def trimmed(body: Body) -> Body:
-    """Without managedFields, which is half of an object's size and of no use here."""
+    """Without managedFields and most of a pod's spec, which are large and of no use here."""
     metadata = {name: value for name, value in body.get("metadata", {}).items() if name != "managedFields"}
+    if "containers" in (spec := body.get("spec", {})):
+        containers = [{"name": each["name"], "image": each["image"]} for each in spec["containers"]]
+        kept = {name: spec[name] for name in spec.keys() & {"nodeName", "activeDeadlineSeconds"}}
+        body = body | {"spec": kept | {"containers": containers}}
     return body | {"metadata": metadata}

@@ -7,6 +7,7 @@ nothing changes, and deletion never waits for the operator.
 from typing import Any
 
 import kopf
+from kubernetes.aio.client import Configuration
 
 from reminder_operator import kinds
 from reminder_operator.cache import Cache
@@ -20,6 +21,7 @@ def kopf_settings() -> kopf.OperatorSettings:
     settings.posting.enabled = False
     settings.scanning.disabled = True
     # A watch can die without a word, so each is ended and opened anew before long.
+    # After a 410 kopf lists again, but tells of no deletion that it missed. `Controller.resync` does.
     settings.watching.server_timeout = 300
     settings.watching.client_timeout = 330
     settings.watching.connect_timeout = 30
@@ -43,8 +45,12 @@ def kopf_registry(cache: Cache, controller: Controller) -> kopf.OperatorRegistry
         watch(kind)
 
     @kopf.on.login(registry=registry)
-    async def login(**arguments: Any) -> kopf.ConnectionInfo | None:
-        return kopf.login_with_service_account(**arguments)
+    async def login(**_: Any) -> kopf.ConnectionInfo:
+        """Called again whenever the token is refused. The client library reads each new one."""
+        # kopf's own login dials kubernetes.default.svc, which needs DNS and may not be in the certificate.
+        own = Configuration.get_default()
+        scheme, _space, token = (await own.get_api_key_with_prefix("BearerToken") or "").partition(" ")
+        return kopf.ConnectionInfo(server=own.host, ca_path=own.ssl_ca_cert, scheme=scheme, token=token)
 
     @kopf.on.probe(registry=registry)
     async def in_touch(**_: Any) -> bool:
