@@ -1,6 +1,7 @@
 """What the operator knows of the cluster: from watches, from periodic lists, and from its own writes.
 
-Those arrive in any order, so the higher resourceVersion wins.
+Those arrive in any order, so the higher resourceVersion wins. Within one kind they can be compared
+as numbers: always so in practice, and promised from Kubernetes 1.35 (KEP-5504).
 """
 
 from collections import defaultdict
@@ -21,6 +22,7 @@ class Cache:
         self._on_change = on_change
         self._objects = defaultdict[Kind, defaultdict[str, dict[str, Body]]](partial(defaultdict, dict))
         self._deleted = defaultdict[Kind, dict[str, int]](dict)
+        self._listed = defaultdict[Kind, int](int)
         self._sites: dict[Key, Site] = {}
 
     def get(self, kind: Kind, key: Key) -> Body | None:
@@ -50,6 +52,11 @@ class Cache:
         return [site for name in names if (site := self.site(Key(namespace, name)))]
 
     def observe(self, kind: Kind, body: Body) -> None:
+        # What is older than the latest list was either in it, or deleted by then.
+        if _version(body) > self._listed[kind]:
+            self._keep_if_newer(kind, body)
+
+    def _keep_if_newer(self, kind: Kind, body: Body) -> None:
         key = Key.of(body)
         known = self.get(kind, key)
         newest = max(_version(known) if known else 0, self._deleted[kind].get(body["metadata"]["uid"], 0))
@@ -69,13 +76,17 @@ class Cache:
     def replace(self, kind: Kind, listed: list[Body], version: int) -> None:
         """Take in a full list. It also shows deletions that happened while a watch was broken."""
         uids = {body["metadata"]["uid"] for body in listed}
-        self._deleted[kind] = {uid: at for uid, at in self._deleted[kind].items() if at > version}
+        # A cluster that is restored from a snapshot counts from there again, and all that we know is void.
+        is_restored = version < self._listed[kind]
         for namespace in list(self._objects[kind]):
             for body in self.within(kind, namespace):
-                if body["metadata"]["uid"] not in uids and _version(body) <= version:
+                if is_restored or (body["metadata"]["uid"] not in uids and _version(body) <= version):
                     self.forget(kind, body)
+        deleted = {} if is_restored else self._deleted[kind]
+        self._deleted[kind] = {uid: at for uid, at in deleted.items() if at > version}
+        self._listed[kind] = version
         for body in listed:
-            self.observe(kind, body)
+            self._keep_if_newer(kind, body)
 
 
 def _is_living(body: Body) -> bool:

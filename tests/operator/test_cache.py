@@ -33,3 +33,21 @@ def test_a_namesakes_deletion_spares_its_successor():
     cache.observe(kinds.SITE, body("a", 9, uid="second"))
     cache.forget(kinds.SITE, body("a", 8, uid="first"))
     assert names(cache) == [("a", "9")]
+
+
+def test_news_from_before_a_list_brings_no_deleted_site_back():
+    cache = Cache(lambda *_: None)
+    cache.observe(kinds.SITE, body("a", 1))
+    cache.replace(kinds.SITE, [], 10)
+    for late in (body("a", 5), body("b", 6)):
+        cache.observe(kinds.SITE, late)
+    assert names(cache) == []
+
+
+def test_a_cluster_restored_from_a_snapshot_is_believed():
+    cache = Cache(lambda *_: None)
+    cache.replace(kinds.SITE, [body("changed", 80), body("deleted", 2), body("younger", 90)], 100)
+    cache.forget(kinds.SITE, body("deleted", 101))
+    cache.replace(kinds.SITE, [body("changed", 1), body("deleted", 2)], 50)
+    cache.observe(kinds.SITE, body("new", 51))
+    assert names(cache) == [("changed", "1"), ("deleted", "2"), ("new", "51")]
