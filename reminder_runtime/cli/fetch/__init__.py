@@ -34,8 +34,8 @@ def fetch(
             typer.echo(f"Taking the newest job named {job}, from {claim.created}. Others:{listed}", err=True)
         with (
             destination(out, claim.job, claim.uid) as staging,
-            reader_pod(kubectl, claim, timeout) as pod,
-            kubectl.stream("exec", pod, "--", *SEND_COMMAND) as stream,
+            reader_pod(kubectl, claim, timeout) as (pod, container),
+            kubectl.stream("exec", pod, f"--container={container}", "--", *SEND_COMMAND) as stream,
         ):
             names = receive(stream, staging)
     except KeyboardInterrupt:

@@ -19,21 +19,21 @@ _HOPELESS = ("ErrImageNeverPull", "ImagePullBackOff", "InvalidImageName")
 
 
 @contextmanager
-def reader_pod(kubectl: Kubectl, claim: Claim, timeout: float) -> Iterator[str]:
-    """The name of a running pod that mounts the claim."""
+def reader_pod(kubectl: Kubectl, claim: Claim, timeout: float) -> Iterator[tuple[str, str]]:
+    """The names of a running pod and of its container with the claim, before which a sidecar may come."""
     # A label of its own finds the pod even if Ctrl-C comes before kubectl has told its name.
-    token = secrets.token_hex(8)
+    token, spec = secrets.token_hex(8), _spec(claim)
     pod = {
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": {"generateName": "reminder-fetch-", "labels": {_LABEL: token}},
-        "spec": _spec(claim) | _beside_keyholder(kubectl, claim),
+        "spec": spec | _beside_keyholder(kubectl, claim),
     }
     try:
         created = kubectl.run("create", "--filename=-", "--output=json", given=json.dumps(pod).encode())
         name = json.loads(created)["metadata"]["name"]
         _wait_until_running(kubectl, name, timeout)
-        yield name
+        yield name, spec["containers"][0].get("name", "")
     finally:
         try:
             kubectl.run("delete", "pods", f"--selector={_LABEL}={token}", "--now", "--wait=false")
