@@ -24,6 +24,9 @@ from reminder_runtime.protocol.status import Phase
 
 log = logging.getLogger(__name__)
 
+# Stopped jobs pile up, and each site that they show is a dozen series in Prometheus.
+_MOST_SITES_SHOWN = 1000
+
 
 def serve_metrics(context: Context) -> None:
     loop = asyncio.get_running_loop()
@@ -39,9 +42,13 @@ async def fill(page: Page, context: Context) -> None:
     page.add("reminder_operator_authority_expiry_timestamp_seconds", "When the CA expires.", expiry)
     _add_work(page.about(kind=kinds.JOB.name), context.jobs)
     _add_work(page.about(kind=kinds.SITE.name), context.sites)
-    for namespace in cache.namespaces(kinds.JOB):
-        for job in map(Job, cache.within(kinds.JOB, namespace)):
-            _add_job(page.about_job(*job.key), job, cache)
+    jobs = [Job(body) for each in cache.namespaces(kinds.JOB) for body in cache.within(kinds.JOB, each)]
+    room = _MOST_SITES_SHOWN
+    for job in sorted(jobs, key=lambda job: job.status.completion_time or job.created_at, reverse=True):
+        _add_phase(own := page.about_job(*job.key), job)
+        if figures := _last_figures(job, cache):
+            room -= len(figures.sites)
+            add_figures(own, figures if room >= 0 else figures.model_copy(update={"sites": {}}))
     for namespace in cache.namespaces(kinds.SITE):
         _add_keys(page.about(fl_namespace=namespace), cache.sites(namespace))
 
@@ -53,15 +60,19 @@ def _add_work(page: Page, queue: WorkQueue) -> None:
     page.add("reminder_operator_queued_reconciles", "Reconciles that wait for a worker.", queue.waiting)
 
 
-def _add_job(page: Page, job: Job, cache: Cache) -> None:
+def _add_phase(page: Page, job: Job) -> None:
     status = job.status
     reason = next((held.reason for held in status.conditions if held.type == PROGRESSING), None)
     add_phase(page, status.phase or Phase.WAITING, reason)
-    if status.figures and not _has_keyholder(job, cache):
+
+
+def _last_figures(job: Job, cache: Cache) -> Figures | None:
+    if job.status.figures and not _has_keyholder(job, cache):
         try:
-            add_figures(page, Figures.parse(status.figures))
+            return Figures.parse(job.status.figures)
         except RefusedError:
             log.debug("%s/%s: status.figures is in another release's format", *job.key)
+    return None
 
 
 def _has_keyholder(job: Job, cache: Cache) -> bool:

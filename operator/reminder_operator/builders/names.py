@@ -21,13 +21,18 @@ REPLICA: Final = f"{GROUP}/replica"
 
 _LONGEST_NAME = 63
 _DIGEST_LENGTH = 8
+# Names that are cut short differ only in their digests.
+# Of 10,000 sites, two would share 8 digits once in 86 jobs.
+_LONG_DIGEST_LENGTH = 16
 
 
 def child_name(owner: Resource[Any, Any], *parts: str) -> str:
     stem = "-".join([owner.key.name, *parts])
     # A Service's name must start with a letter.
-    readable = (stem if stem[0].isalpha() else f"fl-{stem}")[: _LONGEST_NAME - _DIGEST_LENGTH - 1]
-    return f"{readable.rstrip('-')}-{digest('/'.join([owner.uid, *parts]).encode())[:_DIGEST_LENGTH]}"
+    stem = stem if stem[0].isalpha() else f"fl-{stem}"
+    length = _DIGEST_LENGTH if len(stem) + 1 + _DIGEST_LENGTH <= _LONGEST_NAME else _LONG_DIGEST_LENGTH
+    readable = stem[: _LONGEST_NAME - length - 1].rstrip("-")
+    return f"{readable}-{digest('/'.join([owner.uid, *parts]).encode())[:length]}"
 
 
 def validation_config_map(job: Job) -> str:
