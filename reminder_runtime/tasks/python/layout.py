@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Final, Literal, Self
 
+import numpy as np
 import safetensors.torch
 import torch
 from pydantic import BaseModel
@@ -120,10 +121,12 @@ class Layout(BaseModel, frozen=True):
         return {entry.names[0]: part.view(entry.shape) for entry, part in zip(entries, parts, strict=True)}
 
     def _flatten(self, state: State, role: Role) -> Vector:
-        flat = torch.empty(sum(math.prod(entry.shape) for entry in self.having(role)), dtype=self.dtype)
-        for name, view in self._views(flat, role).items():
+        size = sum(math.prod(entry.shape) for entry in self.having(role))
+        # NumPy asks for huge pages, which a large model fills several times faster than torch's.
+        flat = np.empty(size, f"f{self.dtype.itemsize}")
+        for name, view in self._views(torch.from_numpy(flat), role).items():
             view.copy_(state[name].detach())
-        return flat.numpy()
+        return flat
 
 
 def state_of(model: nn.Module) -> State:
