@@ -65,7 +65,7 @@ spec:
           spec:
             properties:
               datasets:
-                description: The data that this site offers to jobs.
+                description: The data that this site offers to jobs. An external site need not tell the cluster.
                 items:
                   properties:
                     name:
@@ -287,11 +287,36 @@ spec:
                   - message: set exactly one of path, sample
                     rule: '[has(self.path), has(self.sample)].exists_one(given, given)'
                 maxItems: 64
-                minItems: 1
                 type: array
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+                default: []
+              external:
+                properties:
+                  keyholders:
+                    description: Work only for these keyholders. By default, for that of any job that selects the
+                      site.
+                    items:
+                      properties:
+                        job:
+                          description: The FederatedJob for which the CA must have certified the keyholder.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        uid:
+                          maxLength: 1024
+                          type: string
+                          description: That job's UID. Left out, a later job of the same name passes too.
+                      required:
+                      - job
+                      type: object
+                    maxItems: 64
+                    type: array
+                    default: []
+                type: object
+                description: The site runs `reminder client` elsewhere, under a manifest of its own. It gets no
+                  pod or key here.
               placement:
                 properties:
                   nodePool:
@@ -486,12 +511,12 @@ spec:
                 type: string
                 description: 'Misbehave on purpose, to rehearse the defence: send the update reversed, 1000 times
                   the update, noise of 10 times its norm, scrambled ciphertexts, or fail with NaN.'
-            required:
-            - datasets
             type: object
             x-kubernetes-validations:
             - message: keyRotation must be 10s or more
               rule: duration(self.keyRotation) >= duration('10s')
+            - message: datasets needs at least one entry, unless the site is external
+              rule: has(self.external) || size(self.?datasets.orValue([])) > 0
             description: The site's data, placement and policy.
           status:
             properties:
@@ -555,6 +580,31 @@ spec:
               keyFingerprint:
                 type: string
                 description: The SHA-256 of that certificate.
+              enrollment:
+                properties:
+                  endpoint:
+                    type: string
+                    description: Where the site enrols, renews its certificate and asks for jobs.
+                  authority:
+                    type: string
+                    description: The CA's certificate, which `reminder invite` puts in each token.
+                  keys:
+                    description: When each key that still counts was certified, the current one last.
+                    items:
+                      format: date-time
+                      type: string
+                    maxItems: 100
+                    type: array
+                    default: []
+                  rotationRequest:
+                    description: The value of the rotate-key annotation that was last served.
+                    type: string
+                    default: ''
+                type: object
+                description: Of an external site.
+              spentInvitation:
+                type: string
+                description: The hash of the latest token that was used, or cancelled by a revocation.
               epsilon:
                 type: number
                 description: The sum over this EdgeClient's jobs. The record that enforces a cap is on the site's

@@ -36,6 +36,16 @@ gpuRuntimeClass: nvidia
 # Give each job NetworkPolicies. They need a network plugin that enforces them.
 networkPolicies: true
 
+# Sites outside this cluster. See docs/remote-sites.md.
+remoteSites:
+  # The HOST:PORT at which they reach the registrar. While it is empty, nothing is exposed and no
+  # job can expose its aggregator.
+  endpoint: ""
+  # The registrar's Service. A NodePort or LoadBalancer takes the endpoint's port, unless `port` is set.
+  # Use ClusterIP behind an ingress that passes TLS through; its port is 8443.
+  serviceType: NodePort
+  port: 0
+
 # Serve this one namespace, which must exist, with Roles alone. Empty for all namespaces.
 watchNamespace: ""
 
@@ -76,3 +86,18 @@ resources:
   limits: {memory: 512Mi}
 nodeSelector: {}
 tolerations: []
+
+# Client-only mode: run one site of another cluster's jobs, with no operator, CRDs or roles.
+# Of the values above, only images, storage, nodeSelector, tolerations and networkPolicies apply.
+client:
+  enabled: false
+  # An EdgeClient's spec: datasets with their volumes and budgets, policy, keyRotation, external.
+  site: {}
+  # A Secret whose key `token` is from `reminder invite`. It may be deleted once the site has enrolled.
+  tokenSecret: reminder-token
+  # A ConfigMap with the modules of python tasks, unless images.runtime holds them.
+  codeConfigMap: ""
+  # For all of the site's jobs together. For a GPU, add its limit, a runtime class, and set images.runtime.
+  resources:
+    requests: {cpu: 100m, memory: 512Mi}
+  runtimeClassName: ""

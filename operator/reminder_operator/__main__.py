@@ -15,9 +15,11 @@ from reminder_operator.controller import Controller
 from reminder_operator.handlers import kopf_registry, kopf_settings
 from reminder_operator.metrics import serve_metrics
 from reminder_operator.reconcilers.context import Context
+from reminder_operator.registrar.app import serve_registrar
 from reminder_operator.settings import OperatorSettings
 from reminder_runtime.errors import InputError
 from reminder_runtime.logs import log_as_json
+from reminder_runtime.protocol.settings import Listener
 
 
 async def main(settings: OperatorSettings) -> None:
@@ -29,7 +31,9 @@ async def main(settings: OperatorSettings) -> None:
         await controller.resync()
         serve_metrics(context)
         async with asyncio.TaskGroup() as tasks:
-            working = tasks.create_task(controller.run())
+            working = [tasks.create_task(controller.run())]
+            if remote := settings.remote_sites:
+                working.append(tasks.create_task(serve_registrar(context, Listener(port=remote.port))))
             await kopf.operator(
                 registry=kopf_registry(context.cache, controller),
                 settings=kopf_settings(),
@@ -38,7 +42,8 @@ async def main(settings: OperatorSettings) -> None:
                 namespaces=[settings.watch_namespace] if settings.watch_namespace else [],
                 liveness_endpoint=f"http://0.0.0.0:{settings.health_port}/healthz",
             )
-            working.cancel()
+            for task in working:
+                task.cancel()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 """One participant's key over time: when it is replaced, and when the old ones stop counting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
 
 from reminder_runtime.crypto.authority import Authority
 from reminder_runtime.crypto.identity import Identity, Principal, issued_at
@@ -24,19 +27,45 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Keyring:
-    identity: Identity
+class Keys:
+    """What is public of a participant's keys, and all that the cluster has of an external site's."""
+
     issued: tuple[datetime, ...]
     """When each key that still counts was made, the current one last."""
+    expiry: datetime
+    fingerprint: str
     request: str
+
+    @classmethod
+    def of(cls, current: x509.Certificate, issued: tuple[datetime, ...], request: str) -> "Keys":
+        return cls(issued, current.not_valid_after_utc, current.fingerprint(hashes.SHA256()).hex(), request)
 
     def due(self, schedule: Schedule) -> datetime:
         # If the period was lengthened, the certificate still ends when it was going to.
-        halfway = (self.identity.certificate.not_valid_after_utc - self.issued[-1]) / 2
-        return self.issued[-1] + min(schedule.rotation, halfway)
+        return self.issued[-1] + min(schedule.rotation, (self.expiry - self.issued[-1]) / 2)
+
+    def need_replacing(self, schedule: Schedule, now: datetime) -> bool:
+        return now >= self.due(schedule) or schedule.request not in ("", self.request)
+
+    def retirements(self, schedule: Schedule) -> list[datetime]:
+        return [successor + schedule.overlap for successor in self.issued[1:]]
+
+    def without_retired(self, schedule: Schedule, now: datetime) -> "Keys":
+        return replace(self, issued=self.issued[sum(at <= now for at in self.retirements(schedule)) :])
+
+
+@dataclass(frozen=True)
+class Keyring:
+    identity: Identity
+    issued: tuple[datetime, ...]
+    request: str
+
+    @property
+    def keys(self) -> Keys:
+        return Keys.of(self.identity.certificate, self.issued, self.request)
 
     def next_change(self, schedule: Schedule) -> datetime:
-        return min([self.due(schedule), *(successor + schedule.overlap for successor in self.issued[1:2])])
+        return min([self.keys.due(schedule), *self.keys.retirements(schedule)])
 
 
 def advanced(
@@ -46,10 +75,10 @@ def advanced(
     if ring is None:
         identity = authority.issue(principal, now, schedule.lifetime)
         return Keyring(identity, (issued_at(identity.certificate),), schedule.request)
-    if now >= ring.due(schedule) or schedule.request not in ("", ring.request):
+    if ring.keys.need_replacing(schedule, now):
         identity = authority.issue(
             principal, max(now, ring.issued[-1] + TICK), schedule.lifetime, ring.identity
         )
         ring = Keyring(identity, (*ring.issued, issued_at(identity.certificate)), schedule.request)
-    retired = sum(successor + schedule.overlap <= now for successor in ring.issued[1:])
-    return Keyring(ring.identity, ring.issued[retired:], ring.request) if retired else ring
+    counting = ring.keys.without_retired(schedule, now).issued
+    return ring if counting == ring.issued else replace(ring, issued=counting)

@@ -6,7 +6,10 @@ from pathlib import PurePosixPath
 from reminder_operator.builders.names import SITE_CLAIM_PREFIX, VALIDATION_FOLDER
 from reminder_operator.resources import Job, Site
 from reminder_operator.settings import OperatorSettings
+from reminder_operator.status.conditions import READY
+from reminder_operator.status.site import enrolled_keys
 from reminder_runtime.api.dataset import Dataset
+from reminder_runtime.api.edge_client import External
 from reminder_runtime.api.labels import WARM_START_PATH
 from reminder_runtime.api.lifecycle import WarmStart
 from reminder_runtime.protocol.reasons import Finding, FindingError, Reason
@@ -18,6 +21,11 @@ class Membership:
     job: Job
     members: list[Site] = field(default_factory=list)
     excluded: dict[str, Finding] = field(default_factory=dict)
+
+    @property
+    def hosted(self) -> list[Site]:
+        """The members that get a pod."""
+        return [site for site in self.members if not site.is_external]
 
     @property
     def assignment(self) -> Assignment:
@@ -49,10 +57,28 @@ def membership(job: Job, sites: list[Site], settings: OperatorSettings) -> Membe
 def _admit(job: Job, site: Site, settings: OperatorSettings) -> None:
     if site.spec.revoked:
         raise FindingError(Reason.REVOKED, "its EdgeClient is revoked")
+    if site.spec.external:
+        _admit_external(job, site, site.spec.external)
+        return
     dataset, objection = site.spec.dataset(job.spec.dataset), site.spec.objection(job.spec)
     if objection or dataset is None:
         raise FindingError(Reason.REFUSED, str(objection))
     require_mountable(dataset, settings)
+
+
+def _admit_external(job: Job, site: Site, external: External) -> None:
+    """The site decides at home, but must consent here too: custom code also runs in the keyholder."""
+    spec = site.spec
+    if objection := (spec.objection if spec.datasets else spec.policy.objection)(job.spec):
+        raise FindingError(Reason.REFUSED, objection)
+    if not external.admits(job.key.name, job.uid):
+        raise FindingError(Reason.REFUSED, "this job is not among its external.keyholders")
+    if not (enrolled_keys(site) and site.status.holds(READY)):
+        raise FindingError(
+            Reason.NOT_ENROLLED, "it has no valid certificate; its EdgeClient's status says more"
+        )
+    if job.spec.aggregator.expose is None:
+        raise FindingError(Reason.INVALID_SPEC, "it is external, so the job needs aggregator.expose")
 
 
 def require_mountable(dataset: Dataset, settings: OperatorSettings) -> None:

@@ -14,6 +14,7 @@ from reminder_runtime.api.edge_client import EdgeClientSpec
 from reminder_runtime.api.job import JobSpec
 from reminder_runtime.api.mistakes import explain
 from reminder_runtime.api.status import Conditioned, EdgeClientStatus, FederatedJobStatus
+from reminder_runtime.crypto.identity import Principal, Role
 from reminder_runtime.protocol.reasons import FindingError, Reason
 
 _Spec = TypeVar("_Spec", bound=Model)
@@ -75,3 +76,12 @@ class Job(Resource[JobSpec, FederatedJobStatus]):
 
 class Site(Resource[EdgeClientSpec, EdgeClientStatus]):
     kind, _spec_model, _status_model = kinds.SITE, EdgeClientSpec, EdgeClientStatus
+
+    @property
+    def principal(self) -> Principal:
+        return Principal(Role.SITE, self.key.name, self.key.namespace)
+
+    @property
+    def is_external(self) -> bool:
+        """Also of a spec that cannot be read, which must not cost the site its enrolment."""
+        return "external" in self.body.get("spec", {})

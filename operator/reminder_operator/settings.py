@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from reminder_runtime.api.base import Duration, Model
+from reminder_runtime.api.servers import Endpoint
 
 
 class Images(Model):
@@ -44,6 +45,12 @@ class Metrics(Model):
     """Whom the jobs' NetworkPolicies let in to the metrics port."""
 
 
+class RemoteSites(Model):
+    endpoint: Endpoint
+    """Where external sites reach the registrar."""
+    port: int = 8443
+
+
 class OperatorSettings(Model):
     namespace: str
     """The operator's own."""
@@ -55,6 +62,8 @@ class OperatorSettings(Model):
     allowed_host_paths: list[str] = Field(default=[])
     gpu_runtime_class: str | None = "nvidia"
     network_policies: bool = True
+    remote_sites: RemoteSites | None = None
+    """None keeps the registrar off, and every aggregator inside the cluster."""
     resync: Duration = "1m"
     """How often everything is listed again, in case a watch has gone silent."""
     health_port: int = 8080

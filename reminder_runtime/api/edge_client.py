@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from reminder_runtime.api.base import Duration, Model, Resource, Text, seconds
+from reminder_runtime.api.base import Duration, Model, Name, Resource, Text, seconds
 from reminder_runtime.api.dataset import Dataset
 from reminder_runtime.api.job import JobSpec
 from reminder_runtime.api.placement import Placement
@@ -40,11 +40,30 @@ class Policy(Model):
         return python is not None or job.image is not None
 
 
+class Pin(Model):
+    job: Name
+    """The FederatedJob for which the CA must have certified the keyholder."""
+    uid: Text | None = None
+    """That job's UID. Left out, a later job of the same name passes too."""
+
+
+class External(Model):
+    keyholders: list[Pin] = Field(default=[], max_length=64)
+    """Work only for these keyholders. By default, for that of any job that selects the site."""
+
+    def admits(self, job: str, uid: str) -> bool:
+        return not self.keyholders or any(
+            pin.job == job and pin.uid in (None, uid) for pin in self.keyholders
+        )
+
+
 class EdgeClientSpec(Model):
     datasets: Annotated[list[Dataset], KeyedBy("name", "two datasets have the same name")] = Field(
-        min_length=1, max_length=64
+        default=[], max_length=64
     )
-    """The data that this site offers to jobs."""
+    """The data that this site offers to jobs. An external site need not tell the cluster."""
+    external: External | None = None
+    """The site runs `reminder client` elsewhere, under a manifest of its own. It gets no pod or key here."""
     placement: Placement = Placement()
     """Where this site's pods run."""
     key_rotation: Duration = "720h"
@@ -66,6 +85,13 @@ class EdgeClientSpec(Model):
     def _keys_last_long_enough(self) -> bool:
         return seconds(self.key_rotation) >= 10
 
+    @rule(
+        "has(self.external) || size(self.?datasets.orValue([])) > 0",
+        "datasets needs at least one entry, unless the site is external",
+    )
+    def _offers_data(self) -> bool:
+        return self.external is not None or bool(self.datasets)
+
     def dataset(self, name: str) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.name == name), None)
 
@@ -73,7 +99,7 @@ class EdgeClientSpec(Model):
         """Why the site cannot or will not take part in this job, if so."""
         if self.dataset(job.dataset) is None:
             names = ", ".join(dataset.name for dataset in self.datasets)
-            return f"it has no dataset named {job.dataset}, only {names}"
+            return f"it has no dataset named {job.dataset}, only {names}" if names else "it lists no datasets"
         return self.policy.objection(job)
 
 

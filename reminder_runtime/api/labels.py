@@ -18,6 +18,8 @@ SHARES_MODEL: Final = f"{GROUP}/shares-model"
 
 ROTATE_KEY: Final = f"{GROUP}/rotate-key"
 """On an EdgeClient: each new value replaces its key once."""
+INVITATION: Final = f"{GROUP}/invitation"
+"""On an external EdgeClient: the hash and the expiry of its latest token, as JSON."""
 READER_POD: Final = f"{GROUP}/reader-pod"
 """On a results claim: as JSON, the spec of an idle pod that mounts it at RESULTS_PATH."""
 RESULTS_PATH: Final = "/results"

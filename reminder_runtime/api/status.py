@@ -79,6 +79,8 @@ class FederatedJobStatus(Conditioned):
     """What the job's owner should know, such as a column that was left out."""
     figures: str | None = None
     """Once it has stopped: its last figures as JSON, which the operator serves to Prometheus."""
+    endpoint: str | None = None
+    """Where external sites dial the aggregator, if it is exposed."""
     results_claim: str | None = None
     """The claim that holds the results and outlives the job. Once it is set, the job has started."""
     start_time: datetime | None = None
@@ -100,6 +102,17 @@ class JobSpend(Model):
     """The evidence, if the job has quarantined this site."""
 
 
+class Enrollment(Model):
+    endpoint: str | None = None
+    """Where the site enrols, renews its certificate and asks for jobs."""
+    authority: str | None = None
+    """The CA's certificate, which `reminder invite` puts in each token."""
+    keys: list[datetime] = Field(default=[], max_length=MOST_LISTED)
+    """When each key that still counts was certified, the current one last."""
+    rotation_request: str = ""
+    """The value of the rotate-key annotation that was last served."""
+
+
 class EdgeClientStatus(Conditioned):
     key_issued_at: datetime | None = None
     """When the current key was made."""
@@ -109,6 +122,10 @@ class EdgeClientStatus(Conditioned):
     """This site's keys from before this time are retired."""
     key_fingerprint: str | None = None
     """The SHA-256 of that certificate."""
+    enrollment: Enrollment | None = None
+    """Of an external site."""
+    spent_invitation: str | None = None
+    """The hash of the latest token that was used, or cancelled by a revocation."""
     epsilon: float | None = None
     """The sum over this EdgeClient's jobs. The record that enforces a cap is on the site's volume."""
     jobs: list[JobSpend] = Field(default=[], max_length=MOST_LISTED)

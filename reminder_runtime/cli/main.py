@@ -9,6 +9,7 @@ from reminder_runtime.cli.export import export
 from reminder_runtime.cli.fetch import fetch
 from reminder_runtime.cli.predict import predict
 from reminder_runtime.cli.profile import profile
+from reminder_runtime.cli.remote import client, enroll, invite
 from reminder_runtime.cli.report import report
 from reminder_runtime.cli.run import run
 from reminder_runtime.cli.simulate import simulate
@@ -21,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run, simulate, fetch, audit, report, predict, export, profile):
+for command in (run, simulate, fetch, audit, report, predict, export, profile, invite, enroll, client):
     app.command()(command)
 
 

@@ -48,6 +48,7 @@ class Role(StrEnum):
     AGGREGATOR = "aggregator"
     KEYHOLDER = "keyholder"
     OPERATOR = "operator"
+    REGISTRAR = "registrar"
 
 
 @dataclass(frozen=True)

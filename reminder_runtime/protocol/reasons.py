@@ -54,6 +54,7 @@ class Reason(StrEnum):
     # From the operator, about a resource or a pod.
     INVALID_SPEC = "InvalidSpec"
     REVOKED = "Revoked"
+    NOT_ENROLLED = "NotEnrolled"
     CANNOT_CREATE = "CannotCreate"
     UNSCHEDULABLE = "Unschedulable"
     IMAGE_PULL_FAILED = "ImagePullFailed"

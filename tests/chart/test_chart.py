@@ -87,11 +87,15 @@ def test_every_setting_can_be_changed_by_a_value():
         },
     }
     keys = {"overlap": "30s", "serverRotation": "24h"}
-    objects = render(**values, keys=keys | {"existingAuthoritySecret": "ours"}, gpuRuntimeClass="")
+    remote = {"endpoint": "[::1]:30443"}
+    objects = render(
+        **values, keys=keys | {"existingAuthoritySecret": "ours"}, gpuRuntimeClass="", remoteSites=remote
+    )
     assert settings_in(objects).model_dump() == values | {
         "namespace": "system",
         "keys": keys | {"authoritySecret": "ours", "createAuthority": False},
         "gpuRuntimeClass": None,
+        "remoteSites": remote | {"port": 8443},
     }
     pod = pod_in(objects)["spec"]
     assert pod["imagePullSecrets"] == [{"name": "123"}]
@@ -99,6 +103,7 @@ def test_every_setting_can_be_changed_by_a_value():
     assert pod["containers"][0]["ports"] == [
         {"name": "health", "containerPort": 9090},
         {"name": "metrics", "containerPort": 9100},
+        {"name": "registrar", "containerPort": 8443},
     ]
 
 
@@ -116,6 +121,7 @@ def test_changed_settings_replace_the_pod_and_unchanged_ones_do_not():
         ({"images": {"pullSecrets": [{"name": "a"}]}}, "pullSecrets"),
         ({"keys": {"overlap": "0s"}}, "overlap"),
         ({"keys": {"serverRotation": "30d"}}, "serverRotation"),
+        ({"remoteSites": {"endpoint": "https://fl.example.org"}}, "endpoint"),
         ({"resync": 60}, "resync"),
         ({"storage": {"resultsSize": "5GB"}}, "resultsSize"),
         ({"storage": {"siteSize": "500m"}}, "siteSize"),

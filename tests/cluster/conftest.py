@@ -10,13 +10,13 @@ pytest.register_assert_rewrite("tests.cluster.study")
 
 
 @pytest.fixture(scope="session")
-def release():
+def release(tmp_path_factory):
     try:
         require_disposable_cluster()
         image("operator"), image("runtime")
     except CommandError as error:
         pytest.exit(str(error), returncode=1)
-    release = Release()
+    release = Release(tmp_path_factory.mktemp("chart"))
     release.install()
     yield release
     release.uninstall()

@@ -1,4 +1,4 @@
-"""The chart, installed from this checkout."""
+"""The chart, packaged from this checkout and installed as a user would."""
 
 import json
 from contextlib import contextmanager
@@ -10,7 +10,9 @@ ALLOWED_HOST_PATH = "/mnt/reminder-data"
 
 
 class Release:
-    def __init__(self):
+    def __init__(self, folder):
+        run("helm", "package", ROOT / "charts" / "reminder", "--destination", folder)
+        [self.chart] = folder.glob("reminder-*.tgz")
         self.kubectl = Kubectl("reminder-system")
 
     def install(self, **values):
@@ -21,12 +23,16 @@ class Release:
             "allowedHostPaths": [ALLOWED_HOST_PATH],
         } | values
         self.kubectl.create_namespace()
-        chart = ROOT / "charts" / "reminder"
-        self._helm("upgrade", "--install", "reminder", chart, "--values=-", stdin=json.dumps(values))
+        self._helm("upgrade", "--install", "reminder", self.chart, "--values=-", stdin=json.dumps(values))
         self._await_rollout()
 
     def uninstall(self):
+        """It takes the operator and its rights, and leaves the CRDs and the CA."""
         self._helm("uninstall", "reminder")
+        ours = {"app.kubernetes.io/name": "reminder", "app.kubernetes.io/instance": "reminder"}
+        assert not self.kubectl.list("deployments,services,configmaps,clusterroles,clusterrolebindings", ours)
+        assert len(self.kubectl.list("customresourcedefinitions", ours)) == 2
+        assert self.kubectl.get("secret", "reminder-ca")
 
     @contextmanager
     def upgraded(self, **values):

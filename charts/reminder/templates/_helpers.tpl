@@ -37,6 +37,12 @@ storage:
 allowedHostPaths: {{ .allowedHostPaths | toJson }}
 gpuRuntimeClass: {{ .gpuRuntimeClass | default nil | toJson }}
 networkPolicies: {{ .networkPolicies }}
+{{- if .remoteSites.endpoint }}
+{{- if has 8443 (list (int .healthPort) (int .metrics.port)) }}
+{{- fail "the registrar for remoteSites listens on 8443; change healthPort or metrics.port" }}
+{{- end }}
+remoteSites: {endpoint: {{ .remoteSites.endpoint | quote }}, port: 8443}
+{{- end }}
 resync: {{ .resync }}
 healthPort: {{ .healthPort }}
 {{- if eq (int .healthPort) (int .metrics.port) }}

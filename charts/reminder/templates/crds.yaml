@@ -1,5 +1,5 @@
 {{- /* Templated because Helm never upgrades a chart's crds/ folder. Kept because deleting a CRD deletes every job and site. */ -}}
-{{- if .Values.crds.install }}
+{{- if and .Values.crds.install (not .Values.client.enabled) }}
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- $metadata := dict "annotations" (dict "helm.sh/resource-policy" "keep") "labels" (include "reminder.labels" $ | fromYaml) }}
 ---

@@ -1,4 +1,5 @@
-{{- $settings := include "reminder.settings" . | fromYaml -}}
+{{- if not .Values.client.enabled }}
+{{- $settings := include "reminder.settings" . | fromYaml }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -67,6 +68,9 @@ spec:
           ports:
             - {name: health, containerPort: {{ .Values.healthPort }}}
             - {name: metrics, containerPort: {{ .Values.metrics.port }}}
+            {{- with $settings.remoteSites }}
+            - {name: registrar, containerPort: {{ .port }}}
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 2
@@ -96,3 +100,4 @@ spec:
         # In memory, so that a key written here never reaches the node's disk.
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 64Mi}
+{{- end }}

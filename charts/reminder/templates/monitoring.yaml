@@ -3,6 +3,7 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{- merge (include "reminder.labels" . | fromYaml) .Values.monitoring.labels | toYaml | nindent 2 }}
 {{- end -}}
 
+{{- if not .Values.client.enabled }}
 {{- if and .Values.monitoring.podMonitors (.Capabilities.APIVersions.Has "monitoring.coreos.com/v1/PodMonitor") }}
 ---
 apiVersion: monitoring.coreos.com/v1
@@ -70,4 +71,5 @@ metadata:
   labels: {{- merge (include "reminder.labels" . | fromYaml) .Values.monitoring.dashboardLabels | toYaml | nindent 4 }}
 data:
   reminder.json: | {{- .Files.Get "files/dashboard.json" | nindent 4 }}
+{{- end }}
 {{- end }}

@@ -1,5 +1,6 @@
+{{- if not .Values.client.enabled }}
 {{- $operator := include "reminder.operator" . -}}
-{{- $kind := include "reminder.roleKind" . -}}
+{{- $kind := include "reminder.roleKind" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -70,3 +71,4 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $operator }}-authority}
 subjects:
   - {kind: ServiceAccount, name: {{ $operator }}, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}

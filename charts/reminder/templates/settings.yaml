@@ -1,3 +1,4 @@
+{{- if not .Values.client.enabled }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -6,3 +7,4 @@ metadata:
   labels: {{- include "reminder.labels" . | nindent 4 }}
 data:
   operator.json: | {{- include "reminder.settings" . | fromYaml | toPrettyJson | nindent 4 }}
+{{- end }}

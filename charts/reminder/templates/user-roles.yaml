@@ -1,3 +1,4 @@
+{{- if not .Values.client.enabled }}
 {{- /*
 Roles for people, bound to nobody. Each writes one kind and reads the other, so that a job's author
 cannot give a site's consent. Neither may make or enter pods, or read logs, ConfigMaps or Secrets:
@@ -20,4 +21,5 @@ rules:
   - apiGroups: [""]
     resources: [pods, persistentvolumeclaims, events]
     verbs: [get, list, watch]
+{{- end }}
 {{- end }}

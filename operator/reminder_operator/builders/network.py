@@ -26,11 +26,11 @@ def replica_endpoints(job: Job) -> list[str]:
 
 def services(job: Job) -> list[Body]:
     """Sites dial the aggregator's. The keyholder and the replicas dial each replica's own."""
-    own = [_service(job, Role.AGGREGATOR, each.name, each.labels) for each in replicas(job) if each.labels]
-    return [*(_service(job, role, child_name(job, role), {}) for role in SERVERS), *own]
+    own = [service(job, Role.AGGREGATOR, each.name, each.labels) for each in replicas(job) if each.labels]
+    return [*(service(job, role, child_name(job, role), {}) for role in SERVERS), *own]
 
 
-def _service(job: Job, role: Role, name: str, only: dict[str, str]) -> Body:
+def service(job: Job, role: Role, name: str, only: dict[str, str]) -> Body:
     port = {"name": "https", "port": PORT, "targetPort": PORT, "protocol": "TCP"}
     spec = {"selector": job_selector(job, role) | only, "ports": [port]}
     return skeleton(kinds.SERVICE, name, job, job_labels(job, role)) | {"spec": spec}

@@ -7,6 +7,8 @@ from reminder_operator.builders.secrets import keyring_in, with_keyring
 from reminder_operator.keyring import Keyring, Schedule, advanced
 from reminder_operator.kinds import Body, Key
 from reminder_operator.reconcilers.context import Context
+from reminder_operator.resources import Site
+from reminder_runtime.api import labels
 from reminder_runtime.api.base import seconds
 from reminder_runtime.crypto.identity import Principal
 
@@ -14,6 +16,10 @@ from reminder_runtime.crypto.identity import Principal
 def schedule(context: Context, rotation: str, request: str = "") -> Schedule:
     overlap = context.settings.keys.overlap
     return Schedule(timedelta(seconds=seconds(rotation)), timedelta(seconds=seconds(overlap)), request)
+
+
+def site_schedule(context: Context, site: Site) -> Schedule:
+    return schedule(context, site.spec.key_rotation, site.annotations.get(labels.ROTATE_KEY, ""))
 
 
 async def ensure_key(context: Context, secret: Body, principal: Principal, plan: Schedule) -> Keyring:

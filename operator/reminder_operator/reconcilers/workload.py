@@ -1,7 +1,7 @@
 """All that a started job needs in order to run, and what is then seen of it."""
 
 from reminder_operator import kinds
-from reminder_operator.builders import claims, network
+from reminder_operator.builders import claims, exposure, network
 from reminder_operator.builders.pod_spec import Mount
 from reminder_operator.builders.pods import Pods
 from reminder_operator.builders.secrets import server_secret
@@ -41,7 +41,7 @@ async def run_workload(
     if job.spec.image and not membership.members:
         # The image can change after the start, and may not run on the consent given to an earlier one.
         del servers["the keyholder"]
-    clients = {site.key.name: builder.client(site) for site in membership.members}
+    clients = {site.key.name: builder.client(site) for site in membership.hosted}
 
     await _provide(context, job, membership)
     refusals = await converge(context, job, kinds.POD, [*servers.values(), *clients.values()])
@@ -49,7 +49,11 @@ async def run_workload(
     # One replica is enough for the job to go on.
     spared = [name for name in aggregators if name in troubles] if aggregators.keys() - troubles else []
     absent = {name: troubles.pop(name) for name in spared}
-    observed = Observed(membership, live, troubles, _troubles(context, clients, refusals), absent)
+    exposed = (
+        context.cache.get(kinds.SERVICE, Key.of(each)) for each in exposure.services(job, context.settings)
+    )
+    endpoint = exposure.endpoint(job, context.settings, next(exposed, None))
+    observed = Observed(membership, live, troubles, _troubles(context, clients, refusals), absent, endpoint)
     if troubles or absent or observed.site_troubles:
         context.jobs.add_after(job.key, _RETRY_SECONDS if refusals else SLOW_START.total_seconds())
     if live:
@@ -64,11 +68,11 @@ async def _provide(context: Context, job: Job, membership: Membership) -> None:
     for role in network.SERVERS:
         principal = Principal(role, job.key.name, job.key.namespace)
         ring = await ensure_key(context, server_secret(job, role), principal, plan)
-        context.jobs.add_after(job.key, (ring.due(plan) - context.now()).total_seconds())
-    site_claims = [claims.site_claim(site, settings) for site in membership.members]
+        context.jobs.add_after(job.key, (ring.keys.due(plan) - context.now()).total_seconds())
+    site_claims = [claims.site_claim(site, settings) for site in membership.hosted]
     for kind, wanted in (
-        (kinds.NETWORK_POLICY, network.network_policies(job, settings)),
-        (kinds.SERVICE, network.services(job)),
+        (kinds.NETWORK_POLICY, [*network.network_policies(job, settings), *exposure.policies(job, settings)]),
+        (kinds.SERVICE, [*network.services(job), *exposure.services(job, settings)]),
         (kinds.CLAIM, [claims.results_claim(job, settings), *site_claims]),
     ):
         for refusal in (await converge(context, job, kind, wanted)).values():

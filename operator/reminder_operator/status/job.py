@@ -28,13 +28,19 @@ class Observed:
     site_troubles: dict[str, Finding] = field(default_factory=dict)
     absent_replicas: dict[str, Finding] = field(default_factory=dict)
     """Aggregators in trouble, whose work the others do."""
+    endpoint: str | None = None
+    """The aggregator's, for external sites."""
 
 
 def running(job: Job, observed: Observed, now: datetime) -> FederatedJobStatus:
     sites, live = _sites(job, observed), observed.live
     troubles = {name: site.finding for name, site in sites.items() if site.finding}
     active = sum(site.state == SiteState.ACTIVE for site in sites.values())
-    changes: dict[str, object] = {"clients": f"{active}/{len(sites)}", "sites": _listed(sites)}
+    changes: dict[str, object] = {
+        "clients": f"{active}/{len(sites)}",
+        "sites": _listed(sites),
+        "endpoint": observed.endpoint,
+    }
     if live:
         absent = {} if live.phase.is_final else observed.absent_replicas
         notes = [f"The job goes on without {describe(absent)}"] if absent else []
@@ -146,6 +152,13 @@ def _sites(job: Job, observed: Observed) -> dict[str, SiteStatus]:
         site = known.get(name, SiteStatus())
         return site.model_copy(update={"state": state, "finding": finding}) if finding else site
 
+    if job.status.results_claim and observed.endpoint is None:
+        unreached = Finding(
+            reason=Reason.STARTING, message="the aggregator's Service has no outside address yet"
+        )
+        troubles = troubles | {
+            site.key.name: unreached for site in observed.membership.members if site.is_external
+        }
     members = (site.key.name for site in observed.membership.members)
     return {name: now(name, SiteState.OFFLINE, troubles.get(name)) for name in members} | {
         name: now(name, SiteState.EXCLUDED, finding) for name, finding in observed.membership.excluded.items()

@@ -56,12 +56,12 @@ def caller(request: Request, credentials: Credentials, role: Role) -> Peer:
     return peer
 
 
-async def receive(request: Request, kind: type[_Body]) -> _Body:
+async def receive(request: Request, kind: type[_Body], limit: int = MAX_MESSAGE_BYTES) -> _Body:
     body = bytearray()
     async for piece in request.stream():
         body += piece
-        if len(body) > MAX_MESSAGE_BYTES:
-            raise RefusedError(Reason.OVERSIZED, f"a message is limited to {MAX_MESSAGE_BYTES} bytes")
+        if len(body) > limit:
+            raise RefusedError(Reason.OVERSIZED, f"a message is limited to {limit} bytes")
     return kind.parse(bytes(body))
 
 

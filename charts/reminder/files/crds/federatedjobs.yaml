@@ -2030,6 +2030,36 @@ spec:
                     maxItems: 16
                     type: array
                     default: []
+                  expose:
+                    properties:
+                      type:
+                        description: 'The kind of Service to make. With Ingress none is made: you route to the pods,
+                          with TLS passthrough.'
+                        enum:
+                        - NodePort
+                        - LoadBalancer
+                        - Ingress
+                        type: string
+                      port:
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                        description: The node port, by default a free one; or the load balancer's port, by default
+                          8443.
+                      endpoint:
+                        maxLength: 260
+                        pattern: ^([-A-Za-z0-9.]+|\[[0-9A-Fa-f:.]+\]):[0-9]{1,5}$
+                        type: string
+                        description: The HOST:PORT that external sites dial. By default the load balancer's; or
+                          the host of the chart's remoteSites.endpoint, with the node port; or with Ingress, that
+                          endpoint itself.
+                    required:
+                    - type
+                    type: object
+                    x-kubernetes-validations:
+                    - message: type Ingress makes no Service; put the port in endpoint
+                      rule: self.type != 'Ingress' || !has(self.port)
+                    description: Let external sites reach the aggregator. The chart's remoteSites must be on.
                 type: object
                 x-kubernetes-validations:
                 - message: set nodePools or placement.nodePool, not both
@@ -2302,6 +2332,9 @@ spec:
               figures:
                 type: string
                 description: 'Once it has stopped: its last figures as JSON, which the operator serves to Prometheus.'
+              endpoint:
+                type: string
+                description: Where external sites dial the aggregator, if it is exposed.
               resultsClaim:
                 type: string
                 description: The claim that holds the results and outlives the job. Once it is set, the job has
