@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from reminder_runtime.aggregator.desk import Desk
 from reminder_runtime.aggregator.service import Aggregator
@@ -19,6 +19,11 @@ _HANG_UP = {"connection": "close"}
 
 def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
     app = new_app()
+
+    @app.exception_handler(UnreachableError)
+    async def send_away(request: Request, error: UnreachableError) -> Response:
+        """The caller tries again over a new connection, which may lead to another replica."""
+        return PlainTextResponse(str(error), 421, _HANG_UP)
 
     def for_site(request: Request) -> Desk:
         return aggregator.desk(caller(request, credentials, Role.SITE))
@@ -51,9 +56,9 @@ def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
         desk = for_site(request)
         try:
             await desk.submit(serial, request.stream(), tag, start)
-        except UnreachableError:
-            # Only hanging up stops the site from sending the rest in vain.
-            return Response(status_code=503, headers=_HANG_UP)
+        except UnreachableError as error:
+            # Not a Finding, so the site asks for another turn. Hanging up stops it from sending in vain.
+            return PlainTextResponse(str(error), 409, _HANG_UP)
         # The connection's buffers have grown, and many sites' would add up.
         return Response(status_code=204, headers=_HANG_UP if desk.is_crowded else None)
 

@@ -10,7 +10,6 @@ from reminder_runtime.aggregator.app import build_app
 from reminder_runtime.aggregator.replica import Replica
 from reminder_runtime.crypto.identity import Credentials, Role
 from reminder_runtime.protocol.https.server import caller, receive, reply
-from reminder_runtime.protocol.reasons import UnreachableError
 from reminder_runtime.protocol.replicas import Answered, Membership, Part
 
 _UPLOAD = re.compile(r"POST /v1/attempts/\d+/submissions")
@@ -38,11 +37,6 @@ def build_replica_app(replica: Replica, credentials: Credentials) -> FastAPI:
 
     app = build_app(replica, credentials)
     routes = APIRouter(prefix="/v1/replica", dependencies=[Depends(for_replica)])
-
-    @app.exception_handler(UnreachableError)
-    async def send_away(request: Request, error: UnreachableError) -> Response:
-        """The site tries again over a new connection, which may lead to another replica."""
-        return Response(str(error), 503, {"Connection": "close"})
 
     @routes.get("/news")
     async def news() -> Response:

@@ -13,7 +13,7 @@ from reminder_runtime.protocol.messages import MAX_MESSAGE_BYTES, Trailer
 from reminder_runtime.protocol.reasons import Reason, RefusedError, UnreachableError
 
 # Only a survey's answers grow with the table; a round's report is a few numbers.
-_ROUND_TRAILER_BYTES = 1 << 20
+ROUND_TRAILER_BYTES = 1 << 20
 
 
 class Upload:
@@ -42,7 +42,7 @@ class Upload:
                 self._add(chunk)
             if 0 < self._chunks < count:
                 raise RefusedError(Reason.TRUNCATED, f"it sent {self._chunks} of {count} chunks")
-            trailer = Trailer.parse(await reader.read(_ROUND_TRAILER_BYTES if scheme else MAX_MESSAGE_BYTES))
+            trailer = Trailer.parse(await reader.read(ROUND_TRAILER_BYTES if scheme else MAX_MESSAGE_BYTES))
             await reader.finish()
             return trailer
 

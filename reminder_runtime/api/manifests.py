@@ -17,7 +17,9 @@ from reminder_runtime.errors import InputError
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 64
-MAX_VALUES = 1_000_000
+MAX_VALUES = 200_000
+MAX_TEXT = 256 << 10
+"""Of one value. Kubernetes allows no more in all of a resource's annotations."""
 
 _KINDS: dict[str, type[FederatedJob | EdgeClient]] = {"FederatedJob": FederatedJob, "EdgeClient": EdgeClient}
 
@@ -54,20 +56,34 @@ def _resources(file: Path) -> Iterator[FederatedJob | EdgeClient]:
 
 
 def _check_limits(content: bytes, file: Path) -> None:
-    """Count values as if every alias were written out, before anything is built."""
-    total, sizes = 0, dict[str | None, int]()
-    enclosing: list[tuple[str | None, int]] = []
+    """Measure the file as if every alias were written out, before anything is built."""
+    values = letters = 0
+    anchored: dict[str | None, tuple[int, int, int]] = {}
+    """The values, letters and levels that each stands for."""
+    enclosing: list[tuple[str | None, int, int]] = []
+    levels = [0]
     for event in yaml.parse(content, yaml.CSafeLoader):
-        if isinstance(event, yaml.CollectionStartEvent):
-            enclosing.append((event.anchor, total))
+        added = 1, 0, 0
+        if isinstance(event, yaml.ScalarEvent):
+            added = anchored[event.anchor] = 1, len(event.value), 0
+            if added[1] > MAX_TEXT:
+                raise InputError(f"{file} has a value of over {MAX_TEXT:,} characters; is it a manifest?")
+        elif isinstance(event, yaml.AliasEvent):
+            added = anchored.get(event.anchor, added)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            enclosing.append((event.anchor, values, letters))
+            levels.append(0)
             # Until it is closed, an alias to it would be endless.
-            sizes[event.anchor] = MAX_VALUES
+            anchored[event.anchor] = MAX_VALUES, 0, 0
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = enclosing.pop()
-            sizes[anchor] = total - start
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(enclosing) > MAX_DEPTH or total > MAX_VALUES:
-            raise InputError(f"{file} has more than {MAX_DEPTH} levels or {MAX_VALUES} values; simplify it")
+            anchor, earlier_values, earlier_letters = enclosing.pop()
+            added = 0, 0, levels.pop() + 1
+            anchored[anchor] = values - earlier_values, letters - earlier_letters, added[2]
+        values, letters, levels[-1] = values + added[0], letters + added[1], max(levels[-1], added[2])
+        if len(enclosing) + added[2] > MAX_DEPTH or values > MAX_VALUES:
+            raise InputError(f"{file} has more than {MAX_DEPTH} levels or {MAX_VALUES:,} values; simplify it")
+        if letters > MAX_BYTES:
+            raise InputError(f"{file} is larger than {MAX_BYTES >> 20} MiB with its aliases written out")
 
 
 def _check_keys(node: yaml.Node, file: Path) -> None:
@@ -88,8 +104,12 @@ def _check_keys(node: yaml.Node, file: Path) -> None:
 
 
 def _resource(node: yaml.Node, file: Path) -> FederatedJob | EdgeClient | None:
-    document = Constructor().construct_document(node)
     place = f"{file}, line {node.start_mark.line + 1}"
+    try:
+        document = Constructor().construct_document(node)
+    except (LookupError, AttributeError):
+        # PyYAML takes a tag's word for what follows it.
+        raise InputError(f"{place}: a value does not fit its tag, such as !!int; remove the tag") from None
     if document is None:
         return None
     if not isinstance(document, dict) or "kind" not in document:

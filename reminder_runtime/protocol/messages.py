@@ -18,6 +18,10 @@ from reminder_runtime.protocol.checks import Window
 from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError
 
 MAX_MESSAGE_BYTES: Final = 16 << 20
+MAX_MESSAGE_VALUES: Final = 1_000_000
+"""Parsing takes up to a few hundred bytes of memory for each, however few it has on the wire."""
+MAX_TRAILER_VALUES: Final = 1000
+MAX_UPDATE_VALUES: Final = 1 << 31
 MOST_REFERENCES: Final = 2
 """Each vector that the keyholder has sketched shows it one more component of every update."""
 
@@ -32,14 +36,23 @@ def is_member(site: Peer, roster: Roster) -> bool:
     return name in roster and site.issued_at >= (roster[name] or site.issued_at)
 
 
+def _values_in(content: bytes | str) -> int:
+    """At most, since these marks may also stand inside a text."""
+    marks = content.encode() if isinstance(content, str) else content
+    return sum(map(marks.count, b",[{"))
+
+
 class Message(Model):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    most_values: ClassVar[int | None] = MAX_MESSAGE_VALUES
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode()
 
     @classmethod
     def parse(cls, content: bytes | str) -> Self:
+        if cls.most_values and len(content) > cls.most_values and _values_in(content) > cls.most_values:
+            raise RefusedError(Reason.OVERSIZED, f"a {cls.__name__} is limited to {cls.most_values:,} values")
         try:
             return cls.model_validate_json(content)
         except ValidationError:
@@ -106,13 +119,13 @@ class Announcement(Signable):
     purpose = "announcement"
 
     job: JobUid
-    serial: int = Field(ge=1)
+    serial: int = Field(ge=1, lt=1 << 63)
     step: Step
     round: int = Field(ge=0)
     nonce: bytes
     timeout: float = Field(gt=0)
     """The deadline, in seconds from when the aggregator receives this."""
-    size: int = Field(ge=0)
+    size: int = Field(ge=0, le=MAX_UPDATE_VALUES)
     """The length of an update. 0 unless the step is `train`."""
     whole: bool
     """Without encryption: each sketch is to be the whole update."""
@@ -211,6 +224,8 @@ class Manifest(Signable):
 class Trailer(Message):
     """Site to aggregator. It ends an upload, so that chunks can leave as they are encrypted."""
 
+    most_values = MAX_TRAILER_VALUES
+
     manifest: Signed
     report: bytes
 
@@ -232,6 +247,8 @@ class Submission(Message):
 
 class Collection(Message):
     """Aggregator to keyholder. While sites are `pending`, the attempt is open and nothing else is set."""
+
+    most_values = None
 
     pending: list[Name] = Field(default=[])
     submissions: dict[Name, Submission] = Field(default={})
