@@ -5,7 +5,6 @@ that follows from the model.
 """
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
-from io import BytesIO
 
 from reminder_runtime.protocol.reasons import Reason, RefusedError
 
@@ -13,6 +12,7 @@ HEADER_BYTES = 4
 END = b""
 """The frame that ends a run of chunks."""
 _PIECE_BYTES = 1 << 19
+_MOST_PIECES = 1024
 
 
 def frame(content: bytes) -> bytes:
@@ -63,11 +63,16 @@ class FrameReader:
         return True
 
     async def _exactly(self, length: int) -> bytes:
-        # Not a list of pieces, whose overhead a sender of single bytes could multiply.
-        content = BytesIO()
-        while wanted := length - content.tell():
+        joined: list[bytes] = []
+        pieces: list[memoryview] = []
+        while length:
             if not await self._has_more():
                 raise RefusedError(Reason.TRUNCATED, "the message ends early")
-            content.write(self._rest[:wanted])
-            self._rest = self._rest[wanted:]
-        return content.getvalue()
+            piece, self._rest = self._rest[:length], self._rest[length:]
+            pieces.append(piece)
+            length -= len(piece)
+            # Each has an overhead, which a sender of single bytes could multiply.
+            if len(pieces) == _MOST_PIECES:
+                joined.append(b"".join(pieces))
+                pieces = []
+        return b"".join([*joined, *pieces])
