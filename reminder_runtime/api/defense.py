@@ -1,9 +1,9 @@
 """How a job screens its updates."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 from pydantic import Field
-from pydantic.alias_generators import to_camel
 
 from reminder_runtime.api import rules
 from reminder_runtime.api.base import Model, Text
@@ -14,12 +14,7 @@ Detector = Literal["auditing", "coefficient", "performance", "consistency"]
 TOLD_THE_COUNT = ["trimmedMean", "krum", "multiKrum", "nnm", "caf"]
 
 
-def _only_for(field: str, *owners: str) -> Any:
-    name = to_camel(field)
-    return rules.rule(
-        f"!has(self.{name}) || self.?rule.orValue('auto') in {list(owners)}",
-        f"{name} is a setting of {', '.join(owners)}; remove it, or change the rule",
-    )(lambda defense: getattr(defense, field) is None or vars(defense)["rule"] in owners)
+_only_for = partial(rules.only_for, "rule", "auto")
 
 
 class Validation(Model):

@@ -1,22 +1,17 @@
 """How sites descend, how the keyholder applies their mean, and how the rate changes over the rounds."""
 
-from typing import Any, Final, Literal
+from functools import partial
+from typing import Final, Literal
 
 from pydantic import Field
-from pydantic.alias_generators import to_camel
 
 from reminder_runtime.api.base import Model
-from reminder_runtime.api.rules import rule
+from reminder_runtime.api.rules import only_for
 
 _ADAPTIVE: Final = ("adam", "yogi", "adagrad")
 
 
-def _only_for(field: str, *owners: str) -> Any:
-    name = to_camel(field)
-    return rule(
-        f"!has(self.{name}) || self.?name.orValue('') in {list(owners)}",
-        f"{name} is a setting of {', '.join(owners)}; remove it, or change the name",
-    )(lambda method: getattr(method, field) is None or vars(method)["name"] in owners)
+_only_for = partial(only_for, "name", "")
 
 
 class Algorithm(Model):

@@ -49,6 +49,15 @@ def exactly_one(*fields: str) -> Any:
     )
 
 
+def only_for(choice: str, default: str, field: str, *owners: str) -> Any:
+    """Allow `field` only where the field `choice`, which CEL takes to be `default` if unset, is an owner."""
+    name = to_camel(field)
+    return rule(
+        f"!has(self.{name}) || self.?{choice}.orValue('{default}') in {list(owners)}",
+        f"{name} is a setting of {', '.join(owners)}; remove it, or change the {choice}",
+    )(lambda model: getattr(model, field) is None or getattr(model, choice) in owners)
+
+
 def rules_of(model: type[BaseModel]) -> list[Rule]:
     declared = model.__pydantic_decorators__
     checks = {name: validator.func for name, validator in declared.model_validators.items()}

@@ -1,45 +1,23 @@
-"""The parts of a job that selection and asynchronous rounds must agree with."""
+"""What selection and asynchronous rounds must agree with."""
 
-from typing import TYPE_CHECKING
-
-from reminder_runtime.api.base import Model
+from reminder_runtime.api.job.fields import JobFields
+from reminder_runtime.api.job.rules.cel import MIN_CONTRIBUTORS, MODEL, NOISED_BY
 from reminder_runtime.api.rules import rule
-
-if TYPE_CHECKING:
-    from reminder_runtime.api.clients import Clients
-    from reminder_runtime.api.job import Privacy, TaskChoice, Training
 
 _IS_ASYNCHRONOUS = "self.?training.?asynchronous.hasValue()"
 _HAS_BUFFER = "self.?training.?asynchronous.?buffer.hasValue()"
-_FEWEST = "self.?privacy.?minContributors.orValue(3)"
 
 
-class ParticipationRules(Model):
-    """A base of JobSpec, which has the fields."""
-
-    if TYPE_CHECKING:
-        clients: Clients
-        task: TaskChoice
-        training: Training
-        privacy: Privacy
-
-    @property
-    def buffer(self) -> int | None:
-        return self.training.asynchronous.buffer if self.training.asynchronous else None
-
-    @property
-    def max_staleness(self) -> int:
-        return self.training.asynchronous.max_staleness if self.training.asynchronous else 0
-
+class ParticipationRules(JobFields):
     @rule(
-        f"!has(self.clients.perRound) || self.clients.perRound >= {_FEWEST}",
+        f"!has(self.clients.perRound) || self.clients.perRound >= {MIN_CONTRIBUTORS}",
         "clients.perRound cannot be less than privacy.minContributors",
     )
     def _enough_are_picked(self) -> bool:
         return self.clients.per_round is None or self.clients.per_round >= self.privacy.min_contributors
 
     @rule(
-        f"!{_HAS_BUFFER} || (self.training.asynchronous.buffer >= {_FEWEST}"
+        f"!{_HAS_BUFFER} || (self.training.asynchronous.buffer >= {MIN_CONTRIBUTORS}"
         " && self.training.asynchronous.buffer >= self.clients.?min.orValue(1)"
         " && self.training.asynchronous.buffer <= self.clients.?perRound.orValue(10000))",
         "training.asynchronous.buffer must be at least privacy.minContributors and clients.min, "
@@ -50,8 +28,7 @@ class ParticipationRules(Model):
         return self.buffer is None or least <= self.buffer <= (self.clients.per_round or self.buffer)
 
     @rule(
-        "self.task.?table.?model.orValue('') != 'glore'"
-        f" || !(has(self.clients.perRound) || {_IS_ASYNCHRONOUS})",
+        f"{MODEL} != 'glore' || !(has(self.clients.perRound) || {_IS_ASYNCHRONOUS})",
         "model: glore adds up all sites' rows at one model; "
         "remove clients.perRound and training.asynchronous",
     )
@@ -59,7 +36,7 @@ class ParticipationRules(Model):
         return not self.task.is_glore or not (self.clients.per_round or self.training.asynchronous)
 
     @rule(
-        "self.?privacy.?differential.?noisedBy.orValue('client') == 'client'"
+        f"{NOISED_BY} == 'client'"
         f" || (!{_IS_ASYNCHRONOUS} && self.clients.?selection.orValue('random') == 'random')",
         "noisedBy: keyholder cannot hide a site whose data bears on who takes part; "
         "use selection: random without training.asynchronous, or noisedBy: client",
