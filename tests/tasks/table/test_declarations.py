@@ -4,9 +4,9 @@ from pydantic import ValidationError
 
 from reminder_runtime.api.table import Column
 from reminder_runtime.errors import InputError
-from reminder_runtime.tasks.table import forecast
 from reminder_runtime.tasks.table.pooling import Sites
 from reminder_runtime.tasks.table.probes import Count
+from reminder_runtime.tasks.table.survey import forecast
 
 CLASSES = {"n": ["no"], "p": ["yes"]}
 SCALED, BOUNDED = {"mean": 0.1, "deviation": 1.2}, {"min": -4, "max": 6}
