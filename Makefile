@@ -35,19 +35,19 @@ bench: install
 	$(BIN)/python -m benchmarks.speed --plot docs/images/speed.png
 
 studies: install
-	$(BIN)/python benchmarks/defense.py
-	$(BIN)/python benchmarks/privacy.py
-	$(BIN)/python benchmarks/profile_speed.py
-	$(BIN)/python benchmarks/audit_speed.py
+	$(BIN)/python -m benchmarks.defense
+	$(BIN)/python -m benchmarks.privacy
+	$(BIN)/python -m benchmarks.profile_speed
+	$(BIN)/python -m benchmarks.audit_speed
 	$(BIN)/python benchmarks/command_speed.py
-	$(BIN)/python benchmarks/quality.py
-	$(BIN)/python benchmarks/personalization.py
-	$(BIN)/python benchmarks/optimization.py
-	$(BIN)/python benchmarks/stragglers.py
-	$(BIN)/python benchmarks/compression.py
-	$(BIN)/python benchmarks/lifecycle.py
-	PYTHONPATH=. $(BIN)/python benchmarks/contribution.py
-	$(BIN)/python benchmarks/examples.py
+	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.personalization
+	$(BIN)/python -m benchmarks.optimization
+	$(BIN)/python -m benchmarks.stragglers
+	$(BIN)/python -m benchmarks.compression
+	$(BIN)/python -m benchmarks.lifecycle
+	$(BIN)/python -m benchmarks.contribution
+	$(BIN)/python -m benchmarks.examples
 
 crds: install
 	$(BIN)/python -m reminder_operator.crds

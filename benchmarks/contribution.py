@@ -1,7 +1,6 @@
 """Contribution shares against leave-one-out retraining, and against sites that bring nothing.
 
 The formula was chosen on breast_cancer and digits with seeds 0 and 1, so the defaults are other ones.
-Run it in the repository's root, with PYTHONPATH=.
 """
 
 import argparse

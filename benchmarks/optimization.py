@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from defense_grid import SOURCES
 
+from benchmarks.defense.grid import SOURCES
 from reminder_runtime.api.dataset import Dataset
 from reminder_runtime.api.job import JobSpec, Training
 from reminder_runtime.simulation.campaign import Campaign

@@ -1,4 +1,4 @@
-"""The short form of `benchmarks/privacy.py audit`."""
+"""The short form of `python -m benchmarks.privacy audit`."""
 
 import numpy as np
 import pytest

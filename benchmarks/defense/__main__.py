@@ -15,8 +15,18 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from defense_grid import ALPHAS, BASELINES, DISTINCT, EVADING, JITTERED, SOURCES, STANDARD, Cell, Player
 
+from benchmarks.defense.grid import (
+    ALPHAS,
+    BASELINES,
+    DISTINCT,
+    EVADING,
+    JITTERED,
+    SOURCES,
+    STANDARD,
+    Cell,
+    Player,
+)
 from reminder_runtime.api.defense import Defense
 from reminder_runtime.defense import rule_named
 from reminder_runtime.defense.interface import Evidence
@@ -205,7 +215,7 @@ def parse() -> argparse.Namespace:
     add("--momentum", nargs="+", type=float, default=[0.0, 0.9], help="of the clients, in the main section")
     add("--baseline-every", type=int, default=11, help="baselines play every Nth cell; 1 takes an hour")
     add("--cache", type=Path, help="a file that keeps baseline results; delete it when their code changes")
-    add("--shared", type=Path, default=Path(__file__).parents[2] / "shared", help="holds data/ and jobs/")
+    add("--shared", type=Path, default=Path(__file__).parents[3] / "shared", help="holds data/ and jobs/")
     add("--worst", type=int, default=3, help="how many of the worst cells to list")
     add("--processes", type=int, help="one for each core if not given")
     flags = parser.parse_args()

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import safetensors.torch
 import torch
-from examples_jobs import Example, Trained
-from examples_scores import Scores, accuracy
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
 
+from benchmarks.examples.jobs import Example, Trained
+from benchmarks.examples.scores import Scores, accuracy
 from reminder_runtime.tasks.python.user_code import load_task
 
 _BATCH_ROWS = 64

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from examples_jobs import Example, Trained
-from examples_networks import Images, Text
-from examples_ratings import Recommender
-from examples_scores import Scores, gap, is_error
-from examples_tables import Energy, Occupancy
 
-DOWNLOADS = Path(__file__).resolve().parents[2] / "shared" / "data"
+from benchmarks.examples.jobs import Example, Trained
+from benchmarks.examples.networks import Images, Text
+from benchmarks.examples.ratings import Recommender
+from benchmarks.examples.scores import Scores, gap, is_error
+from benchmarks.examples.tables import Energy, Occupancy
+
+DOWNLOADS = Path(__file__).resolve().parents[3] / "shared" / "data"
 HEADER = ["Example", "Metric", "Naive", "Alone", "Pooled", "Federated", "Gap", "With DP"]
 
 

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from quality_jobs import Outcome, Study, Treatment, mean_and_error, print_table, run
-from quality_noise import BAD_SITE, NOISE
 
+from benchmarks.quality.jobs import Outcome, Study, Treatment, mean_and_error, print_table, run
+from benchmarks.quality.noise import BAD_SITE, NOISE
 from reminder_runtime.api.read import ReadOptions
 from reminder_runtime.data.reading import read_table
 from reminder_runtime.errors import InputError

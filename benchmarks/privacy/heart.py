@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-MANIFEST = Path(__file__).resolve().parents[2] / "shared" / "jobs" / "heart.yaml"
+MANIFEST = Path(__file__).resolve().parents[3] / "shared" / "jobs" / "heart.yaml"
 TARGETS = {8: 0.87, 1: 0.83}
 
 

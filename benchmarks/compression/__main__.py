@@ -56,7 +56,7 @@ def job(task: Document, training: Document, level: str = "none") -> Document:
 
 
 def large_job(kind: str, rounds: int, seed: int) -> Document:
-    task = {"python": {"entrypoint": "compression_task:Digits", "params": {"width": WIDTH, "seed": seed}}}
+    task = {"python": {"entrypoint": "digits_task:Digits", "params": {"width": WIDTH, "seed": seed}}}
     compression = KINDS[kind] | ({} if kind == "none" else {"download": "half"})
     return job(task, {"rounds": rounds, "learningRate": 0.1, "compression": compression})
 
@@ -86,7 +86,7 @@ def traffic(kind: str) -> tuple[float, float]:
             ("EdgeClient", site, {"datasets": [{"name": "digits", "path": str(path)}], "policy": policy})
             for site, path in list(write_sites(folder, 0).items())[:3]
         ] + [("FederatedJob", "bench", large_job(kind, 3, 0))]
-        task = Path(__file__).with_name("compression_task.py")
+        task = Path(__file__).with_name("digits_task.py")
         (folder / task.name).write_bytes(task.read_bytes())
         (folder / "job.yaml").write_text(
             yaml.safe_dump_all(
@@ -166,6 +166,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--only", choices=["savings", "screening"])
     options = parser.parse_args()
+    # A job names its task by a top-level module.
+    sys.path.append(str(Path(__file__).parent))
     seeds, missed = range(options.seeds), []
     if options.only != "screening" and not show_savings(options.kinds, options.runs, seeds):
         missed.append(

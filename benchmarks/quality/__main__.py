@@ -11,7 +11,7 @@ SECTIONS = ("fetal", "clean")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
+    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[3] / "shared" / "data")
     parser.add_argument("--runs", type=int, default=10, help="seeds for each figure; at least 2")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     options = parser.parse_args()
@@ -23,7 +23,7 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     seeds = range(options.seed, options.seed + options.runs)
     for section in options.sections or SECTIONS:
-        import_module(f"quality_{section}").report(options.data, seeds)
+        import_module(f"benchmarks.quality.{section}").report(options.data, seeds)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from reminder_runtime.simulation.protection import Protection
 from reminder_runtime.simulation.trial import Trial
 from reminder_runtime.tasks import job_task
 
-EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from examples_jobs import Example, Trained
-from examples_scores import Scores, accuracy, errors
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.examples.jobs import Example, Trained
+from benchmarks.examples.scores import Scores, accuracy, errors
 from reminder_runtime.api.read import ReadOptions
 from reminder_runtime.tasks.table.prediction import Predictor
 from reminder_runtime.vectors import Matrix, Vector

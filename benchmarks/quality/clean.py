@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from quality_fetal import COLUMNS, LEVELS, fetal_rows
-from quality_jobs import Study, mean_and_error, print_table, run
 from sklearn.datasets import load_breast_cancer
 
+from benchmarks.quality.fetal import COLUMNS, LEVELS, fetal_rows
+from benchmarks.quality.jobs import Study, mean_and_error, print_table, run
 from reminder_runtime.vectors import Matrix
 
 HOSPITALS = "cleveland", "hungarian", "switzerland", "va"

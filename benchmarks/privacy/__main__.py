@@ -2,9 +2,7 @@
 
 import argparse
 import os
-import sys
 from importlib import import_module
-from pathlib import Path
 
 SECTIONS = ("heart", "speed", "accountant", "audit", "kills")
 
@@ -22,11 +20,9 @@ def main() -> None:
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # The last three sections are longer forms of the tests.
-    sys.path.append(str(Path(__file__).parents[1]))
     for section in options.sections or SECTIONS:
         print(f"\n{section}", flush=True)
-        import_module(f"privacy_{section}").report(options)
+        import_module(f"benchmarks.privacy.{section}").report(options)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
-from examples_jobs import Example, Trained
-from examples_scores import Scores, errors
 from sklearn.kernel_ridge import KernelRidge
 
+from benchmarks.examples.jobs import Example, Trained
+from benchmarks.examples.scores import Scores, errors
 from reminder_runtime.tasks.python.user_code import load_task
 from reminder_runtime.vectors import Matrix, Vector
 

@@ -1,0 +1,1 @@
+"""The study behind docs/quality-evidence.md."""
