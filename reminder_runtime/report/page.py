@@ -1,6 +1,7 @@
 """The page, from its parts."""
 
 import logging
+from functools import cache
 from pathlib import Path
 from typing import Final
 
@@ -33,7 +34,8 @@ def try_report(folder: Path) -> None:
         )
 
 
-def render(results: Results) -> str:
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -43,13 +45,21 @@ def render(results: Results) -> str:
     )
     templates.globals.update(figures=figures, counted=counted)
     templates.filters["rounds_with"] = sitemap.rounds_with
-    return templates.get_template("page.html").render(
-        results=results,
-        summary=results.summary,
-        trust=Trust.of(results),
-        learning=curves.learning(results),
-        spend=curves.spend(results),
-        map=sitemap.SiteMap.of(results),
-        facts=facts.fact_sheet(results),
-        configuration=facts.configuration(results),
+    return templates
+
+
+def render(results: Results) -> str:
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            results=results,
+            summary=results.summary,
+            trust=Trust.of(results),
+            learning=curves.learning(results),
+            spend=curves.spend(results),
+            map=sitemap.SiteMap.of(results),
+            facts=facts.fact_sheet(results),
+            configuration=facts.configuration(results),
+        )
     )
