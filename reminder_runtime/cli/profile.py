@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reminder_runtime.cli import read_flags
 from reminder_runtime.cli.printable import printable
+from reminder_runtime.cli.read_flags import with_read_flags
 from reminder_runtime.errors import InputError
 
 if TYPE_CHECKING:
+    from reminder_runtime.api.read import ReadOptions
     from reminder_runtime.data.profile import Profile
     from reminder_runtime.data.summary import ColumnProfile
 
 
+@with_read_flags
 def profile(
     files: Annotated[
         list[Path],
@@ -24,34 +26,10 @@ def profile(
     ],
     json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
     xml: Annotated[bool, typer.Option("--xml", help="Print a federation's profile as XML.")] = False,
-    sheet: read_flags.Sheet = None,
-    columns: read_flags.Columns = None,
-    missing: read_flags.Missing = None,
-    encoding: read_flags.Encoding = None,
-    delimiter: read_flags.Delimiter = None,
-    decimal: read_flags.Decimal = None,
-    date_order: read_flags.DateOrder = None,
-    earliest_year: read_flags.EarliestYear = None,
-    skip_rows: read_flags.SkipRows = None,
-    header_rows: read_flags.HeaderRows = None,
-    footer_rows: read_flags.FooterRows = None,
-    ragged: read_flags.Ragged = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Show how a table reads, or try a federation's data before training. Nothing leaves this machine."""
-    options = read_flags.read_options(
-        sheet=sheet,
-        columns=columns,
-        missing=missing,
-        encoding=encoding,
-        delimiter=delimiter,
-        decimal=decimal,
-        date_order=date_order,
-        earliest_year=earliest_year,
-        skip_rows=skip_rows,
-        header_rows=header_rows,
-        footer_rows=footer_rows,
-        ragged=ragged,
-    )
     if json and xml:
         raise InputError("Give --json or --xml, not both")
     if all(file.suffix.lower() in (".yaml", ".yml") for file in files):

@@ -1,6 +1,9 @@
 """The `read` options as flags, for every command that reads a table."""
 
 import csv
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -11,28 +14,42 @@ if TYPE_CHECKING:
     from reminder_runtime.api.read import ReadOptions
 
 
-def _flag(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Reading the file (a manifest's read options)")
+_FLAGS: dict[str, tuple[Any, str]] = {
+    "sheet": (str, "The sheet's name, if several in the workbook hold data."),
+    "columns": (str, "The columns' names, with commas between, if there is no header."),
+    "missing": (list[str], "One more value that means missing. Can be repeated."),
+    "encoding": (str, "The text encoding, if not UTF-8, such as windows-1252."),
+    "delimiter": (str, "What separates cells: one character, tab or space."),
+    "decimal": (Literal["point", "comma"], "The decimal mark."),
+    "date_order": (Literal["day-first", "month-first"], "How to read 01/02/2024."),
+    "earliest_year": (int, "The first year that a two-digit year can mean."),
+    "skip_rows": (int, "How many lines lie above the table."),
+    "header_rows": (int, "How many rows the header has; 0 for none."),
+    "footer_rows": (int, "How many rows at the end are not data."),
+    "ragged": (Literal["refuse", "pad", "skip"], "What to do with a row of the wrong length."),
+}
+_PANEL = "Reading the file (a manifest's read options)"
 
 
-Sheet = Annotated[str | None, _flag("The sheet's name, if several in the workbook hold data.")]
-Columns = Annotated[str | None, _flag("The columns' names, with commas between, if there is no header.")]
-Missing = Annotated[list[str] | None, _flag("One more value that means missing. Can be repeated.")]
-Encoding = Annotated[str | None, _flag("The text encoding, if not UTF-8, such as windows-1252.")]
-Delimiter = Annotated[str | None, _flag("What separates cells: one character, tab or space.")]
-Decimal = Annotated[Literal["point", "comma"] | None, _flag("The decimal mark.")]
-DateOrder = Annotated[Literal["day-first", "month-first"] | None, _flag("How to read 01/02/2024.")]
-EarliestYear = Annotated[int | None, _flag("The first year that a two-digit year can mean.")]
-SkipRows = Annotated[int | None, _flag("How many lines lie above the table.")]
-HeaderRows = Annotated[int | None, _flag("How many rows the header has; 0 for none.")]
-FooterRows = Annotated[int | None, _flag("How many rows at the end are not data.")]
-Ragged = Annotated[
-    Literal["refuse", "pad", "skip"] | None, _flag("What to do with a row of the wrong length.")
-]
+def with_read_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer the flags in place of the command's parameter `options`, which is then made from them."""
+
+    @wraps(command)
+    def with_flags(*arguments: Any, **named: Any) -> None:
+        flags = {name: named.pop(name, None) for name in _FLAGS}
+        command(*arguments, **named, options=_read_options(**flags))
+
+    parameters = [each for each in signature(command).parameters.values() if each.name != "options"]
+    for name, (kind, text) in _FLAGS.items():
+        flag = Annotated[kind | None, typer.Option(help=text, rich_help_panel=_PANEL)]  # type: ignore[valid-type]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=flag))
+    vars(with_flags)["__signature__"] = Signature(parameters)
+    with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_flags
 
 
-def read_options(*, columns: str | None = None, **flags: object) -> "ReadOptions":
-    """The options from the flags, each passed under its field's name. None leaves the default."""
+def _read_options(*, columns: str | None, **flags: object) -> "ReadOptions":
+    """None leaves the default."""
     from pydantic import ValidationError
     from pydantic.alias_generators import to_snake
 
