@@ -29,7 +29,7 @@ def export(
 ) -> None:
     """Write a finished model as ONNX."""
     if find_spec("onnx") is None or find_spec("onnxscript") is None:
-        raise InputError("export needs ONNX. Install it with: pip install 'reminder-fl[onnx]'")
+        raise InputError("export needs ONNX. Install it with: pip install onnx onnxscript")
     from onnx import helper
 
     from reminder_runtime.storage import write_atomically
