@@ -6,9 +6,9 @@ from typing import Final
 
 import numpy as np
 
-from reminder_runtime.memories import Memories, Memory, packed, unpacked
-from reminder_runtime.storage import write_atomically
+from reminder_runtime.memories import Memories, Memory, as_tensors, from_tensors
 from reminder_runtime.tasks.interface import Layered, Learner
+from reminder_runtime.versioned import BareNote, read_tensors, write_tensors
 
 OWNER: Final = "localLayers"
 _FILE = "local-layers.safetensors"
@@ -34,11 +34,11 @@ def remember(learner: Learner, memories: dict[str, Memory]) -> None:
 def put_away(folder: Path, memories: Memories) -> None:
     """A site's other memories end with the job. These are half of its model, and the job may go on."""
     if OWNER in memories:
-        write_atomically(folder / _FILE, packed({OWNER: memories[OWNER]}))
+        write_tensors(folder / _FILE, BareNote(), as_tensors({OWNER: memories[OWNER]}))
 
 
 def taken_out(folder: Path) -> Memories:
-    return unpacked((folder / _FILE).read_bytes()) if (folder / _FILE).exists() else {}
+    return from_tensors(read_tensors(folder / _FILE, BareNote)[1]) if (folder / _FILE).exists() else {}
 
 
 def local_size(learner: Learner) -> int:
