@@ -5,6 +5,7 @@ import sys
 import typer
 
 from reminder_runtime.cli.audit import audit
+from reminder_runtime.cli.example import example
 from reminder_runtime.cli.export import export
 from reminder_runtime.cli.fetch import fetch
 from reminder_runtime.cli.predict import predict
@@ -22,7 +23,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run, simulate, fetch, audit, report, predict, export, profile, invite, enroll, client):
+for command in (
+    example,
+    run,
+    simulate,
+    fetch,
+    audit,
+    report,
+    predict,
+    export,
+    profile,
+    invite,
+    enroll,
+    client,
+):
     app.command()(command)
 
 
