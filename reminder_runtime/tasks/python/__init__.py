@@ -36,4 +36,4 @@ def site_task(spec: JobSpec, dataset: Dataset) -> SiteTask:
 
 def require_torch() -> None:
     if find_spec("torch") is None:
-        raise InputError("A python task needs PyTorch. Install it with: pip install 'reminder-fl[torch]'")
+        raise InputError("A python task needs PyTorch. Install it with: pip install torch")

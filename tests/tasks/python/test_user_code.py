@@ -168,7 +168,7 @@ def test_a_sample_dataset_is_refused(spec):
 
 def test_without_torch_the_error_names_the_extra(spec, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r"reminder-fl\[torch\]"):
+    with pytest.raises(InputError, match="pip install torch"):
         job_task(spec())
 
 
