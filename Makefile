@@ -8,7 +8,7 @@ BUILD ?= docker build
 export REMINDER_OPERATOR_IMAGE ?= $(REGISTRY)/reminder-operator:$(VERSION)
 export REMINDER_RUNTIME_IMAGE ?= $(REGISTRY)/reminder-runtime:$(VERSION)
 
-.PHONY: run install test test-cluster lint bench studies crds images image-cuda
+.PHONY: run install test test-cluster lint bench studies crds reference images image-cuda
 
 run: install
 	$(BIN)/reminder run examples/breast-cancer.yaml --out out/breast-cancer
@@ -51,6 +51,9 @@ studies: install
 
 crds: install
 	$(BIN)/python -m reminder_operator.crds
+
+reference: install
+	$(BIN)/python -m docs.make_reference
 
 images:
 	$(BUILD) --tag $(REMINDER_OPERATOR_IMAGE) .
