@@ -1,10 +1,17 @@
-"""Files with a format version. A newer one is told apart from a damaged one, and neither is quoted."""
+"""Files with a format version. A newer one is told apart from a damaged one, and neither is quoted.
 
-from collections.abc import Mapping
+Records and tensors also hold a checksum. It shows damage on the disk, and is no guard against a forger.
+"""
+
+import json
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import safetensors.numpy
+import numpy as np
+import safetensors
+from blake3 import blake3
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
@@ -12,10 +19,12 @@ from reminder_runtime.errors import InputError
 from reminder_runtime.storage import write_atomically
 
 NEWER = "is from a newer release of REMINDER; upgrade to read it"
-_DAMAGED = "is damaged; restore it from a backup"
-_NOTE = "note"
+_DAMAGED = "is damaged; restore its latest version"
+_NOTE, _CHECKSUM = "note", "checksum"
+_LATER_VERSION = re.compile(rb'"(formatV|v)ersion": ?[2-9]')
 
 _Content = TypeVar("_Content", bound=BaseModel)
+Tensors = Mapping[str, NDArray[Any]]
 
 
 class BareNote(BaseModel, defer_build=True, serialize_by_alias=True):
@@ -26,7 +35,8 @@ class BareNote(BaseModel, defer_build=True, serialize_by_alias=True):
 
 def is_newer(error: ValueError) -> bool:
     return isinstance(error, ValidationError) and any(
-        each["loc"] == ("formatVersion",) and each["type"] == "literal_error" for each in error.errors()
+        each["loc"] in [("formatVersion",), ("version",)] and each["type"] == "literal_error"
+        for each in error.errors()
     )
 
 
@@ -37,13 +47,66 @@ def parse(kind: type[_Content], content: bytes | str, path: Path) -> _Content:
         raise InputError(f"{path} {NEWER if is_newer(error) else _DAMAGED}") from None
 
 
-def write_tensors(path: Path, note: BaseModel, tensors: Mapping[str, NDArray[Any]]) -> None:
-    write_atomically(path, safetensors.numpy.save(dict(tensors), {_NOTE: note.model_dump_json()}))
+def write_record(path: Path, record: BaseModel) -> None:
+    """As JSON, whose first member is a checksum of the others."""
+    members = record.model_dump_json().encode()[1:]
+    write_atomically(path, _opening(members), members)
 
 
-def read_tensors(path: Path, kind: type[_Content]) -> tuple[_Content, dict[str, NDArray[Any]]]:
+def read_record(path: Path, kind: type[_Content]) -> _Content:
+    content = path.read_bytes()
+    opening, comma, members = content.partition(b",")
+    if opening + comma != _opening(members):
+        problem = f"is damaged, or {NEWER}" if _LATER_VERSION.search(content) else _DAMAGED
+        raise InputError(f"{path} {problem}")
+    return parse(kind, b"{" + members, path)
+
+
+def digest_of(tensors: Tensors) -> str:
+    whole = blake3()
+    for name, tensor in sorted(tensors.items()):
+        whole.update(repr((name, tensor.dtype.str, tensor.shape)).encode()).update(_bytes(tensor))
+    return whole.hexdigest()
+
+
+def write_tensors(
+    path: Path, note: BaseModel, tensors: Tensors, digest: Callable[[Tensors], str] = digest_of
+) -> None:
+    """A safetensors file. That library would copy the tensors twice, or hide why a write failed."""
+    text, end = note.model_dump_json(), 0
+    header: dict[str, object] = {"__metadata__": {_NOTE: text, _CHECKSUM: _checksum(text + digest(tensors))}}
+    # The widest first, so that each is aligned.
+    ordered = sorted(tensors.items(), key=lambda item: -item[1].itemsize)
+    for name, tensor in ordered:
+        kind = "BOOL" if tensor.dtype == bool else f"{tensor.dtype.kind.upper()}{8 * tensor.itemsize}"
+        header[name] = {"dtype": kind, "shape": tensor.shape, "data_offsets": [end, end + tensor.nbytes]}
+        end += tensor.nbytes
+    head = json.dumps(header, separators=(",", ":")).encode()
+    head += b" " * (-len(head) % 8)
+    write_atomically(path, len(head).to_bytes(8, "little"), head, *(_bytes(each) for _, each in ordered))
+
+
+def read_tensors(
+    path: Path, kind: type[_Content], digest: Callable[[Tensors], str] = digest_of
+) -> tuple[_Content, dict[str, NDArray[Any]]]:
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            return parse(kind, (file.metadata() or {}).get(_NOTE, ""), path), file.get_tensors()
-    except safetensors.SafetensorError:
-        raise InputError(f"{path} {_DAMAGED}") from None
+            metadata = file.metadata() or {}
+            note, tensors = parse(kind, metadata[_NOTE], path), file.get_tensors()
+        if metadata[_CHECKSUM] == _checksum(metadata[_NOTE] + digest(tensors)):
+            return note, tensors
+    except (safetensors.SafetensorError, KeyError, TypeError):
+        pass
+    raise InputError(f"{path} {_DAMAGED}")
+
+
+def _bytes(tensor: NDArray[Any]) -> memoryview:
+    return np.ascontiguousarray(tensor, tensor.dtype.newbyteorder("<")).reshape(-1).view(np.uint8).data
+
+
+def _opening(members: bytes) -> bytes:
+    return f'{{"{_CHECKSUM}":"{_checksum(members)}",'.encode()
+
+
+def _checksum(content: bytes | str) -> str:
+    return blake3(content.encode() if isinstance(content, str) else content).hexdigest(8)

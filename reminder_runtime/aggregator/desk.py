@@ -78,7 +78,8 @@ class Desk:
     async def submit(self, serial: int, upload: AsyncIterable[bytes], tag: str = "", start: int = 0) -> None:
         try:
             attempt = self._aggregator.current(serial)
-            await attempt.receive(self._site, upload, self._aggregator.trust, tag, start)
+            with self._aggregator.writing():
+                await attempt.receive(self._site, upload, self._aggregator.trust, tag, start)
             self._aggregator.uploads[None] += 1
         except RefusedError as error:
             self._aggregator.uploads[error.finding.reason] += 1

@@ -44,28 +44,32 @@ class Follower(Aggregator):
 
     async def news(self) -> AsyncIterator[bytes]:
         seen = set(self.presence.certificates())
-        told, count = self.attempt, 0
+        told, count, without_room = self.attempt, 0, self._without_room
 
         def answers() -> list[tuple[str, int | None]]:
             return self.attempt.answers[count if self.attempt is told else 0 :] if self.attempt else []
 
         self.presence.listeners.append(seen.add)
         try:
-            while True:
+            # The end of the news tells the leader to give up an attempt that found no room here.
+            while self._without_room == without_room:
                 self._in_touch = time.monotonic()
                 names = [seen.pop() for _ in range(min(len(seen), _SIGHTINGS_AT_ONCE))]
                 serial = self.attempt.serial if self.attempt else 0
                 news = News(sightings=self.presence.sightings(names), serial=serial, answers=dict(answers()))
                 told, count = self.attempt, len(self.attempt.answers) if self.attempt else 0
                 yield frame(news.to_bytes())
-                await self.site_activity.wait_until(lambda: seen or answers(), HOLD_SECONDS)
+                await self.site_activity.wait_until(
+                    lambda: seen or answers() or self._without_room != without_room, HOLD_SECONDS
+                )
         finally:
             self.presence.listeners.remove(seen.add)
 
     async def brief(self, opening: AsyncIterable[bytes]) -> OpenedSums | None:
         reader = FrameReader(opening)
         briefing = Briefing.parse(await reader.read(MAX_MESSAGE_BYTES))
-        self._briefed, _ = await self._take(reader, briefing.seed)
+        with self.writing():
+            self._briefed, _ = await self._take(reader, briefing.seed)
         self._catch_up(briefing.sums)
         return None if briefing.sums else self.sums.known(self._serial)
 
@@ -74,7 +78,8 @@ class Follower(Aggregator):
             self._offer(self._briefed)
 
     def hand_in(self, serial: int) -> Collection:
-        return self._own_answers(self.current(serial))
+        self._require_room(attempt := self.current(serial))
+        return self._own_answers(attempt)
 
     def settle(self, serial: int, answered: Answered) -> None:
         attempt = self.current(serial)
@@ -112,7 +117,8 @@ class Follower(Aggregator):
     def _catch_up(self, sums: OpenedSums | None) -> None:
         """The others may have opened sums in an attempt that this replica missed."""
         if self._has_missed_attempts:
-            self.sums.replace(sums, self._serial)
+            with self.writing():
+                self.sums.replace(sums, self._serial)
             self._has_missed_attempts = False
 
     def _offer(self, attempt: Attempt) -> None:

@@ -82,7 +82,8 @@ class Replica(Follower):
             raise RefusedError(Reason.STALE, "this replica has had no roll call")
         await self.peers.enrol(self._roster)
         seed = self._next_seed()
-        attempt, evaluation_key = await self._take(FrameReader(opening), seed)
+        with self.writing():
+            attempt, evaluation_key = await self._take(FrameReader(opening), seed)
         lead = self._lead = _Lead(attempt, self.peers.contacts)
         briefing = Briefing(
             seed=seed, sums=None if self._has_missed_attempts else self.sums.known(attempt.serial)
@@ -141,7 +142,7 @@ class Replica(Follower):
         return self._leading(serial).attempt
 
     def _goes_on(self, attempt: Attempt) -> bool:
-        return attempt is self.attempt and self._leading(attempt.serial).followers == self.peers.contacts
+        return super()._goes_on(attempt) and self._leading(attempt.serial).followers == self.peers.contacts
 
     async def _close(self, attempt: Attempt) -> Collection:
         lead = self._leading(attempt.serial)

@@ -1,9 +1,11 @@
 """The aggregator's side of the protocol, whatever carries it."""
 
+import logging
 import shutil
 import time
 from collections import Counter
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +37,12 @@ from reminder_runtime.protocol.messages import (
 )
 from reminder_runtime.protocol.reasons import Reason, RefusedError
 from reminder_runtime.protocol.waiting import Signal
+from reminder_runtime.storage import is_full
 from reminder_runtime.vectors import Vector
+
+log = logging.getLogger(__name__)
+
+_NO_ROOM = "the aggregator's disk is full; free some room"
 
 
 class Aggregator:
@@ -58,6 +65,8 @@ class Aggregator:
         """The latest that was announced here."""
         self._challenge: Challenge | None = None
         self._kept_seed: bytes | None = None
+        self._without_room = 0
+        """The latest attempt that was given up for a full disk."""
         self._spools = folder / "spool"
         shutil.rmtree(self._spools, ignore_errors=True)
 
@@ -78,6 +87,21 @@ class Aggregator:
     def awaited(self) -> int:
         return len(attempt.unanswered) if (attempt := self.attempt) and attempt.is_open else 0
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A full disk ends the attempt, whose spools it may have cut. The same updates serve the next."""
+        try:
+            yield
+        except OSError as error:
+            if not is_full(error):
+                raise
+            log.warning(_NO_ROOM)
+            self._without_room = self._serial
+            if self.attempt:
+                self.attempt.end()
+            self.site_activity.notify()
+            raise RefusedError(Reason.DISK_FULL, _NO_ROOM) from None
+
     def enrol(self, roster: Roster) -> None:
         self._roster = roster
         self.presence.keep_only(roster)
@@ -93,7 +117,8 @@ class Aggregator:
         return Attendance(certificates=self.presence.certificates())
 
     async def announce(self, opening: AsyncIterable[bytes]) -> None:
-        attempt, _ = await self._take(FrameReader(opening), self._next_seed())
+        with self.writing():
+            attempt, _ = await self._take(FrameReader(opening), self._next_seed())
         self._offer(attempt)
 
     async def sketch(self, serial: int, chunks: AsyncIterable[bytes]) -> bytes:
@@ -106,6 +131,7 @@ class Aggregator:
         wait = min(attempt.deadline - time.monotonic(), HOLD_SECONDS)
         done = await self.site_activity.wait_until(lambda: not self._goes_on(attempt) or not pending, wait)
         if done or wait < HOLD_SECONDS or not (names := sorted(filter(online, needed()))):
+            self._require_room(attempt)
             return await self._close(attempt)
         return Collection(pending=names)
 
@@ -119,7 +145,8 @@ class Aggregator:
         return self._kept_seed or randomness.seed()
 
     def _record(self, attempt: Attempt, weighting: Weighting) -> None:
-        self.sums.record(attempt.serial, weighting, attempt.answered)
+        with self.writing():
+            self.sums.record(attempt.serial, weighting, attempt.answered)
         self._kept_seed = None
 
     async def _take(self, reader: FrameReader, seed: bytes) -> tuple[Attempt, bytes]:
@@ -145,10 +172,11 @@ class Aggregator:
     def _begin(self, announcement: Announcement) -> None:
         if self.attempt:
             self.attempt.end()
-            if self.attempt.serial <= announcement.retired:
-                self.sums.spend(self.attempt.serial, self.attempt.answered)
-        self._serial, self.attempt, self._challenge = announcement.serial, None, None
+        # First, since the record may need their room.
         shutil.rmtree(self._spools, ignore_errors=True)
+        if self.attempt and self.attempt.serial <= announcement.retired:
+            self.sums.spend(self.attempt.serial, self.attempt.answered)
+        self._serial, self.attempt, self._challenge = announcement.serial, None, None
         self.site_activity.notify()
 
     def _arithmetic(
@@ -168,6 +196,10 @@ class Aggregator:
         if serial != self._serial:
             raise RefusedError(Reason.STALE, f"a later attempt has overtaken attempt {serial}")
 
+    def _require_room(self, attempt: Attempt) -> None:
+        if attempt.serial == self._without_room:
+            raise RefusedError(Reason.DISK_FULL, _NO_ROOM)
+
     def _offer(self, attempt: Attempt) -> None:
         self._require_latest(attempt.serial)
         self.attempt = attempt
@@ -183,7 +215,7 @@ class Aggregator:
         return self._led(serial)
 
     def _goes_on(self, attempt: Attempt) -> bool:
-        return attempt is self.attempt
+        return attempt is self.attempt and attempt.serial != self._without_room
 
     async def _close(self, attempt: Attempt) -> Collection:
         self._require_latest(attempt.serial)
@@ -192,7 +224,8 @@ class Aggregator:
 
     def _spend_if_whole(self, attempt: Attempt) -> None:
         if attempt.is_whole:
-            self.sums.spend(attempt.serial, attempt.answered)
+            with self.writing():
+                self.sums.spend(attempt.serial, attempt.answered)
 
     def _unsummed(self, serial: int) -> Attempt:
         attempt = self.current(serial)

@@ -1,17 +1,25 @@
 """The record of opened sums, which keeps a noised update from entering two of them."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from reminder_runtime.errors import InputError
 from reminder_runtime.protocol.messages import Weighting
 from reminder_runtime.protocol.replicas import OpenedSums
-from reminder_runtime.storage import write_atomically
+from reminder_runtime.versioned import read_record, write_record
+
+log = logging.getLogger(__name__)
 
 
 class SumRecord:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._last = OpenedSums.model_validate_json(path.read_bytes()) if path.exists() else None
+        self._last: OpenedSums | None = None
+        try:
+            self._last = read_record(path, OpenedSums) if path.exists() else None
+        except InputError:
+            log.warning("%s is damaged, or from a newer release; every update so far counts as summed", path)
 
     def known(self, announced: int) -> OpenedSums:
         return self._last or self.replace(None, announced)
@@ -43,6 +51,7 @@ class SumRecord:
         return record.model_copy(update={"answers": record.answers | dict.fromkeys(answered, serial)})
 
     def _write(self, record: OpenedSums) -> OpenedSums:
+        # In this order: a sum that could not be recorded is not given, and spends no update.
+        write_record(self._path, record)
         self._last = record
-        write_atomically(self._path, record.to_bytes())
         return record

@@ -17,6 +17,7 @@ from reminder_runtime.protocol.messages import Digest, JobUid, Message, Signed
 from reminder_runtime.protocol.reasons import Finding
 from reminder_runtime.protocol.settings import Assignment
 from reminder_runtime.protocol.status import JobStatus, RoundRecord
+from reminder_runtime.versioned import parse
 
 LEDGER_FILE = "ledger.jsonl"
 PURPOSE: Final = "ledger"
@@ -177,4 +178,4 @@ def read_events(path: Path, start: int = 0) -> Iterator[tuple[Event, int]]:
                 # It is still being written.
                 return
             start += len(line)
-            yield Entry.model_validate_json(line).event, start
+            yield parse(Entry, line, path).event, start

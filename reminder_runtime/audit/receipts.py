@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from reminder_runtime.api.base import Name
 from reminder_runtime.errors import InputError
 from reminder_runtime.protocol.messages import Message, Signed
+from reminder_runtime.versioned import NEWER, is_newer
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,6 @@ def read_receipts(path: Path) -> Iterator[Receipt]:
                 return
             try:
                 yield Receipt.model_validate_json(line)
-            except ValidationError:
-                raise InputError(
-                    f"line {number} of {path} is not a receipt; give a site's {RECEIPTS_FILE}"
-                ) from None
+            except ValidationError as error:
+                problem = NEWER if is_newer(error) else f"is not a receipt; give a site's {RECEIPTS_FILE}"
+                raise InputError(f"line {number} of {path} {problem}") from None

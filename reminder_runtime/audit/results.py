@@ -10,6 +10,7 @@ from reminder_runtime.audit.fault import FaultError
 from reminder_runtime.audit.summary import SUMMARY_FILE
 from reminder_runtime.protocol.reasons import listed
 from reminder_runtime.protocol.status import Summary
+from reminder_runtime.versioned import NEWER, is_newer
 
 _MODEL_FILES = ("model.safetensors", "preprocessing.json")
 _PROFILE_FILES = ("quality.json", "quality.xml")
@@ -26,8 +27,9 @@ def check_summary(folder: Path, chain: Chain, job: str) -> list[str]:
         return []
     try:
         found = Summary.model_validate_json(path.read_bytes())
-    except ValidationError:
-        raise FaultError(f"{SUMMARY_FILE} is not a summary; it was altered") from None
+    except ValidationError as error:
+        problem = NEWER if is_newer(error) else "is not a summary; it was altered"
+        raise FaultError(f"{SUMMARY_FILE} {problem}") from None
     if expected is None or found.ledger not in chain.entries:
         message = f"{SUMMARY_FILE} names an end that the ledger lacks; the ledger was cut off or rewritten"
         raise FaultError(message, len(chain.entries) + 1)

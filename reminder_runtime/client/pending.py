@@ -1,16 +1,19 @@
 """The last update that a site made, kept for a repeated attempt or, if it came late, for a later round."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-import safetensors.numpy
-
 from reminder_runtime.client.training import Update
+from reminder_runtime.errors import InputError
 from reminder_runtime.memories import Memories, as_tensors, from_tensors
 from reminder_runtime.protocol.messages import Announcement, Message
 from reminder_runtime.protocol.staleness import discount
-from reminder_runtime.storage import write_atomically
+from reminder_runtime.storage import is_full
+from reminder_runtime.versioned import read_tensors, write_tensors
+
+log = logging.getLogger(__name__)
 
 
 def shrunk(update: Update, staleness: int) -> Update:
@@ -54,15 +57,21 @@ class Pending:
         return shrunk(self.update, self.staleness(asked))
 
     def save(self, path: Path) -> None:
-        note = {"origin": self.origin.model_dump_json()}
-        tensors = {"update": self.update.vector} | as_tensors(self.memories)
-        write_atomically(path, safetensors.numpy.save(tensors, note))
+        """It is paid for by now, so a full disk does not keep it from being sent."""
+        try:
+            write_tensors(path, self.origin, {"update": self.update.vector} | as_tensors(self.memories))
+        except OSError as error:
+            if not is_full(error):
+                raise
+            log.warning("the disk is full, so this update would not outlive a restart")
 
     @classmethod
     def load(cls, path: Path) -> "Pending | None":
         if not path.exists():
             return None
-        with safetensors.safe_open(path, "numpy") as file:
-            origin = Origin.model_validate_json(file.metadata()["origin"])
-            tensors = file.get_tensors()
+        try:
+            origin, tensors = read_tensors(path, Origin)
+        except InputError:
+            log.warning("%s is damaged, or from a newer release; the site trains anew without it", path)
+            return None
         return cls(origin, Update(tensors["update"], origin.noise, origin.owed), from_tensors(tensors))

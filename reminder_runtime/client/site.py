@@ -10,7 +10,7 @@ from reminder_runtime.client.worker import Request, Response, Worker
 from reminder_runtime.crypto.identity import Credentials, Peer, Principal, UntrustedError
 from reminder_runtime.crypto.sealing import seal, unseal
 from reminder_runtime.crypto.signing import ChunkDigest, digest
-from reminder_runtime.logs import about
+from reminder_runtime.logs import about, routine_level
 from reminder_runtime.protocol.frames import END, framed
 from reminder_runtime.protocol.links import SiteLink
 from reminder_runtime.protocol.messages import (
@@ -114,7 +114,8 @@ class Site:
                 if announcement.step == Step.TRAIN:
                     self._keep_receipt(invitation, *signed)
                     response.on_delivery()
-                log.info("answered: %s, round %d", announcement.step, announcement.round)
+                level = routine_level(announcement.round) if announcement.step == Step.TRAIN else logging.INFO
+                log.log(level, "answered: %s, round %d", announcement.step, announcement.round)
                 return
 
     def _keep_receipt(self, invitation: Invitation, delivered: Signed | None = None) -> None:

@@ -1,7 +1,9 @@
 """What a site does for each kind of announcement. It blocks, and knows nothing of the network."""
 
+import errno
 import logging
 import math
+import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,16 +19,23 @@ from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.interface import Scheme
 from reminder_runtime.errors import BudgetExhaustedError, InputError, TaskError
 from reminder_runtime.memories import Memories
+from reminder_runtime.privacy.stored import Stored
 from reminder_runtime.protocol.messages import Announcement, Report, Step
 from reminder_runtime.protocol.parcel import Parcel
 from reminder_runtime.protocol.reasons import Finding, FindingError, Reason
-from reminder_runtime.storage import write_atomically
+from reminder_runtime.storage import is_full
 from reminder_runtime.tasks import site_task
 from reminder_runtime.tasks.interface import Document, SiteTask
 from reminder_runtime.tasks.weights import Weights
 from reminder_runtime.vectors import Mask, norm
 
 log = logging.getLogger(__name__)
+
+_ROOM_FOR_AN_ANSWER = 1 << 20
+
+
+class _Agreed(Stored):
+    spec: JobSpec
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,10 @@ class Worker:
             response = Response(Report(absence=_explain(error, is_capped=bool(dataset and dataset.budget))))
         if self._trainer is None:
             return response
-        spend = {"rows": self._trainer.rows, "epsilon": self._trainer.epsilon}
+        try:
+            spend = {"rows": self._trainer.rows, "epsilon": self._trainer.epsilon}
+        except InputError as error:
+            return Response(Report(absence=_explain(error, is_capped=False)))
         return replace(response, report=response.report.model_copy(update=spend))
 
     def _join(self, spec: JobSpec) -> Trainer:
@@ -101,8 +113,8 @@ class Worker:
             raise FindingError(Reason.REFUSED, str(objection))
         agreed = self._folder / "spec.json"
         if not agreed.exists():
-            write_atomically(agreed, spec.model_dump_json().encode())
-        if changed := spec.frozen_changes(JobSpec.model_validate_json(agreed.read_bytes())):
+            _Agreed(version=1, spec=spec).write(agreed)
+        if changed := spec.frozen_changes(_Agreed.read(agreed).spec):
             raise FindingError(Reason.REFUSED, f"the job's {changed[0]} changed after this site joined")
         if self._trainer is None:
             self._trainer = Trainer(self._make_task(spec, dataset), spec, self._uid, dataset, self._home)
@@ -110,6 +122,9 @@ class Worker:
         return self._trainer
 
     def _answer(self, trainer: Trainer, request: Request) -> Response:
+        # An answer is paid for before it is stored, so each try that finds no room would cost privacy.
+        if shutil.disk_usage(self._folder).free < _ROOM_FOR_AN_ANSWER:
+            raise OSError(errno.ENOSPC, "no room for an answer")
         return Response(Report(answer=trainer.answer(request.parcel.brief.question or {})))
 
     def _train(self, trainer: Trainer, request: Request) -> Response:
@@ -239,6 +254,8 @@ def _explain(error: Exception, *, is_capped: bool) -> Finding:
             finding = error.finding
         case BudgetExhaustedError():
             finding = Finding(reason=Reason.BUDGET_EXHAUSTED, message=str(error))
+        case OSError() if is_full(error):
+            finding = Finding(reason=Reason.DISK_FULL, message="its disk is full; free some room")
         case InputError() if is_capped and error.value is not None:
             # A job chooses what counts as unfit, so the cell's line would let it read rows free of charge.
             log.warning("%s", error)

@@ -36,7 +36,7 @@ def build_app(
             opened.set_result(open_job(assignment))
         except Exception as error:
             opened.set_exception(error)
-            return Response(status_code=503)
+            return Response(status_code=409)
         return reply(opened.result().board.status)
 
     return app

@@ -5,25 +5,23 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import safetensors.numpy
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from reminder_runtime.api.defense import Defense
 from reminder_runtime.api.job import JobSpec
 from reminder_runtime.audit.contribution import Credit
 from reminder_runtime.audit.ledger import Tail
 from reminder_runtime.defense.reputation import Standing, quarantined
-from reminder_runtime.errors import InputError
 from reminder_runtime.keyholder.course import Course
 from reminder_runtime.keyholder.selection.interface import Turn
 from reminder_runtime.memories import Memories, as_tensors, from_tensors
 from reminder_runtime.protocol.messages import Message
 from reminder_runtime.protocol.reasons import Finding
 from reminder_runtime.protocol.status import JobStatus
-from reminder_runtime.storage import write_atomically
 from reminder_runtime.tasks.interface import Document, Exchange
 from reminder_runtime.tasks.weights import Weights
 from reminder_runtime.vectors import Vector
+from reminder_runtime.versioned import Tensors, digest_of, read_tensors, write_tensors
 
 CHECKPOINT_FILE = "state/checkpoint.safetensors"
 
@@ -65,27 +63,22 @@ class Checkpoint:
 
     def save(self, folder: Path) -> None:
         tensors = self.weights.tensors() | ({} if self.last_step is None else {"last_step": self.last_step})
-        content = safetensors.numpy.save(
-            tensors | as_tensors(self.memories), {"note": self.state.model_dump_json()}
-        )
-        write_atomically(folder / CHECKPOINT_FILE, content)
+        tensors |= as_tensors(self.memories)
+        write_tensors(folder / CHECKPOINT_FILE, self.state, tensors, lambda each: _digest(each, self.weights))
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint | None":
-        if (state := load_state(folder)) is None:
+        if not (path := folder / CHECKPOINT_FILE).exists():
             return None
-        tensors = safetensors.numpy.load_file(folder / CHECKPOINT_FILE)
+        state, tensors = read_tensors(path, State, lambda each: _digest(each, Weights.from_tensors(each)))
         return cls(state, Weights.from_tensors(tensors), from_tensors(tensors), tensors.get("last_step"))
 
 
 def load_state(folder: Path) -> State | None:
-    path = folder / CHECKPOINT_FILE
-    if not path.exists():
-        return None
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            return State.model_validate_json((file.metadata() or {}).get("note", ""))
-    except (safetensors.SafetensorError, ValidationError):
-        raise InputError(
-            f"{path} is damaged, or from a newer release; restore it, upgrade, or use another folder"
-        ) from None
+    return checkpoint.state if (checkpoint := Checkpoint.load(folder)) else None
+
+
+def _digest(tensors: Tensors, weights: Weights) -> str:
+    """The model has a digest already, so a round hashes it only once."""
+    own = weights.tensors()
+    return weights.digest + digest_of({name: each for name, each in tensors.items() if name not in own})

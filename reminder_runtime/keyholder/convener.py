@@ -16,7 +16,9 @@ from reminder_runtime.crypto.schemes.interface import Scheme
 from reminder_runtime.crypto.sealing import seal
 from reminder_runtime.keyholder.board import LEFT, Board
 from reminder_runtime.keyholder.replies import Replies
+from reminder_runtime.keyholder.serials import Serials
 from reminder_runtime.keyholder.sites import Agenda
+from reminder_runtime.keyholder.truancy import Truancy
 from reminder_runtime.protocol.frames import END, FrameReader, framed
 from reminder_runtime.protocol.links import HOLD_SECONDS, KeyholderLink
 from reminder_runtime.protocol.messages import (
@@ -32,14 +34,13 @@ from reminder_runtime.protocol.messages import (
 from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError, UnreachableError, listed
 from reminder_runtime.protocol.settings import Assignment
 from reminder_runtime.protocol.status import Phase, SiteState
-from reminder_runtime.storage import write_atomically
 
 # How long a quorum waits for sites that are expected but not yet online.
 PATIENCE_SECONDS = 60.0
+# After the survey a late site only misses a round, so it is waited for only while others still arrive.
+ARRIVAL_SECONDS = 4.0
 # The first question also loads each site's data, which a short roundTimeout does not allow for.
 _LEAST_SURVEY_SECONDS = 600
-# No serial may serve twice. Reserving them ahead spares most rounds a wait for the disk.
-_SERIALS_AT_ONCE = 100
 _BATCH_BYTES = 1 << 20
 
 
@@ -62,9 +63,8 @@ class Convener:
         self._credentials = credentials
         self._board = board
         self._ledger_head = ledger_head
-        self._serial_file = folder / "state" / "serial"
-        self._serial = int(self._serial_file.read_text()) if self._serial_file.exists() else 0
-        self._reserved = self._serial
+        self._serials = Serials(folder, board)
+        self._truancy = Truancy()
         self._retired = 0
         offline = {name for name, site in board.status.clients.items() if site.state == SiteState.OFFLINE}
         self._expected = set(assignment.sites) - offline
@@ -77,7 +77,7 @@ class Convener:
                 await self.link.roll_call(RollCall(roster=assignment.sites, awaited=[], quorum=0, patience=0))
 
     def retire_updates(self) -> None:
-        self._retired = self._serial
+        self._retired = self._serials.latest
 
     def scheme(self, size: int, *, whole: bool) -> Scheme:
         return scheme_for(self.assignment.spec.privacy.encryption, size, whole=whole)
@@ -100,7 +100,10 @@ class Convener:
 
     async def convene(self, agenda: Agenda) -> Replies:
         online = await self._gather(agenda)
-        call = agenda.call(online)
+        serial = await self._serials.next()
+        needs_all = agenda.step == Step.FINISH or (agenda.rota and agenda.rota.voids)
+        resting = {} if needs_all else self._truancy.resting(online, agenda.quorum(self.assignment))
+        call = agenda.call([name for name in online if name not in resting])
         sites = {name: online[name] for name in call.invited}
         phase = agenda.phase or (Phase.SURVEYING if agenda.step == Step.SURVEY else Phase.TRAINING)
         activity = _activity(agenda, self._board.status.began)
@@ -108,7 +111,7 @@ class Convener:
             self._board.show(phase, activity)
 
         parcel = agenda.parcel.seal()
-        announcement = self._announcement(agenda, parcel.length, parcel.digest)
+        announcement = self._announcement(agenda, serial, parcel.length, parcel.digest)
         signed = announcement.signed_by(self._credentials.identity)
         invitations = {
             name: seal(parcel.key, site.key, seal_context("parcel", signed, name))
@@ -136,9 +139,11 @@ class Convener:
         replies.drop_staler_than(min(agenda.parcel.brief.spec.max_staleness, max(agenda.round - 1, 0)))
         offline = Finding(reason=Reason.NO_ANSWER, message="it is offline")
         replies.findings |= {name: agenda.barred.get(name, offline) for name in roster if name not in online}
+        replies.findings |= {name: finding for name, finding in resting.items() if name in roster}
         replies.references = references
         silent = {name for name, finding in replies.findings.items() if finding.reason == Reason.NO_ANSWER}
         self._expected = online.keys() - silent
+        self._truancy.note(replies, announcement.timeout)
         self._note_present((online.keys() & roster.keys()) - replies.reports.keys() - replies.findings.keys())
         return replies
 
@@ -148,15 +153,13 @@ class Convener:
         if back := [name for name in names if name not in known or known[name].state == SiteState.OFFLINE]:
             self._board.note_sites(dict.fromkeys(back, Report()), {})
 
-    def _announcement(self, agenda: Agenda, parcel_bytes: int, parcel_digest: str) -> Announcement:
-        self._serial += 1
-        if self._serial > self._reserved:
-            self._reserved += _SERIALS_AT_ONCE
-            write_atomically(self._serial_file, str(self._reserved).encode())
+    def _announcement(
+        self, agenda: Agenda, serial: int, parcel_bytes: int, parcel_digest: str
+    ) -> Announcement:
         timeout = seconds(self.assignment.spec.training.round_timeout)
         return Announcement(
             job=self._uid,
-            serial=self._serial,
+            serial=serial,
             step=agenda.step,
             round=agenda.round,
             nonce=secrets.token_bytes(16),
@@ -173,26 +176,35 @@ class Convener:
 
     async def _gather(self, agenda: Agenda) -> dict[str, Peer]:
         barred = agenda.barred.keys()
-        began = quorum_since = time.monotonic()
-        hold, bystanders = 0.0, 0
+        began = quorum_since = last_arrival = time.monotonic()
+        hold, bystanders, present, is_short = 0.0, 0, 0, False
         while True:
             roster = self.assignment.sites
             quorum = 0 if agenda.step == Step.FINISH else agenda.quorum(self.assignment)
             awaited = sorted(self._expected.intersection(roster).difference(barred))
-            call = RollCall(roster=roster, awaited=awaited, quorum=quorum + bystanders, patience=hold)
+            # Without a quorum, the aggregator is to answer as soon as there is one.
+            call = RollCall(
+                roster=roster, awaited=[] if is_short else awaited, quorum=quorum + bystanders, patience=hold
+            )
             certificates = (await self.link.roll_call(call)).certificates
             sites = {name: site for name, site in self._identify(certificates).items() if name not in barred}
             # The aggregator also counts sites that we do not, and must not stop waiting because of them.
             bystanders = len(certificates) - len(sites)
-            late = set(awaited) - sites.keys()
-            if len(sites) < quorum:
-                self._show_missing_quorum(sites, quorum, is_early=time.monotonic() - began < PATIENCE_SECONDS)
-                quorum_since = time.monotonic()
-            elif late and time.monotonic() - quorum_since < PATIENCE_SECONDS:
+            late, now = set(awaited) - sites.keys(), time.monotonic()
+            if len(sites) > present:
+                present, last_arrival = len(sites), now
+            if is_short:
+                quorum_since = last_arrival = now
+            until = quorum_since + PATIENCE_SECONDS
+            if agenda.step != Step.SURVEY and len(sites) >= agenda.quorum(self.assignment):
+                until = min(until, last_arrival + ARRIVAL_SECONDS)
+            if is_short := len(sites) < quorum:
+                self._show_missing_quorum(sites, quorum, is_early=now - began < PATIENCE_SECONDS)
+            elif late and now < until:
                 self._board.show(Phase.WAITING, f"waiting for {listed(late)} to connect")
             else:
                 return sites
-            hold = HOLD_SECONDS
+            hold = HOLD_SECONDS if is_short else min(until - now, HOLD_SECONDS)
 
     def _show_missing_quorum(self, online: dict[str, Peer], quorum: int, *, is_early: bool) -> None:
         roster = self.assignment.sites

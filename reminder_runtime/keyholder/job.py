@@ -13,6 +13,7 @@ from reminder_runtime.keyholder.convener import Convener
 from reminder_runtime.keyholder.ending import fail, succeed
 from reminder_runtime.keyholder.journal import Journal
 from reminder_runtime.keyholder.replies import VoidError
+from reminder_runtime.keyholder.room import with_room
 from reminder_runtime.keyholder.store import Store
 from reminder_runtime.keyholder.survey import Survey
 from reminder_runtime.keyholder.training import Training, has_rounds_left
@@ -80,7 +81,7 @@ class Job:
             except TaskError as error:
                 log.warning("the task failed", exc_info=error)
                 await fail(journal, Finding(reason=Reason.TASK_FAILED, message=f"at the keyholder, {error}"))
-        journal.store.summarize()
+        await with_room(self.board, journal.store.summarize)
         await asyncio.to_thread(try_report, self._folder)
         self.board.post(journal.state.status)
         return journal.state.status

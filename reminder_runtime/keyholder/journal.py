@@ -1,6 +1,5 @@
 """What every stage of a job shares: its state, its sites, and the way in which a step comes to count."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
 from reminder_runtime.api.job import JobSpec
@@ -11,6 +10,7 @@ from reminder_runtime.keyholder.checkpoint import Checkpoint, State
 from reminder_runtime.keyholder.convener import Convener
 from reminder_runtime.keyholder.decisions import with_decisions
 from reminder_runtime.keyholder.replies import Replies, VoidError
+from reminder_runtime.keyholder.room import with_room
 from reminder_runtime.keyholder.sites import Agenda
 from reminder_runtime.keyholder.store import Store
 from reminder_runtime.protocol.checks import Window
@@ -42,7 +42,7 @@ class Journal:
         return self.convener.assignment.spec
 
     async def persevere(self, step: Callable[[], Awaitable[None]]) -> None:
-        """Try a step until it counts. Trouble with the aggregator is waited out; void attempts are not."""
+        """Try a step until it counts. Outages and full disks are waited out; void attempts are not."""
         backoff, self.voids = Backoff(), 0
         while True:
             self.attempt = None
@@ -50,28 +50,38 @@ class Journal:
                 await self.commit(self.board.status, None)
             try:
                 return await step()
-            except (UnreachableError, RefusedError) as error:
-                self.board.show(Phase.WAITING, str(error), Reason.AGGREGATOR_UNREACHABLE)
-                await backoff.sleep()
-            except VoidError as error:
-                self.board.show(Phase.WAITING, error.finding.message, error.finding.reason)
-                void = Event(kind="void", finding=error.finding, attempt=self.attempt)
-                await self.commit(self.board.status, void)
-                self.voids += 1
-                if self.voids == MOST_VOIDS_IN_A_ROW:
-                    raise
+            except (UnreachableError, RefusedError, VoidError) as error:
+                if not isinstance(error, UnreachableError) and error.finding.reason == Reason.DISK_FULL:
+                    self.board.show(Phase.WAITING, error.finding.message, Reason.DISK_FULL)
+                elif isinstance(error, VoidError):
+                    await self._enter_void(error)
+                    continue
+                else:
+                    self.board.show(Phase.WAITING, str(error), Reason.AGGREGATOR_UNREACHABLE)
+            await backoff.sleep()
+
+    async def _enter_void(self, error: VoidError) -> None:
+        self.board.show(Phase.WAITING, error.finding.message, error.finding.reason)
+        await self.commit(self.board.status, Event(kind="void", finding=error.finding, attempt=self.attempt))
+        self.voids += 1
+        if self.voids == MOST_VOIDS_IN_A_ROW:
+            raise error
 
     async def commit(
         self, status: JobStatus, event: Event | None, checkpoint: Checkpoint | None = None
     ) -> None:
         checkpoint = (checkpoint or self.store.current).with_state(status=status)
         events = with_decisions(event, self.state, checkpoint.state, self.convener.assignment)
-        await asyncio.to_thread(self.store.commit, checkpoint, events)
+        entered = self.store.entered(checkpoint, events)
+        await with_room(self.board, lambda: self.store.commit(entered))
         # A final phase is shown only once summary.json is there.
         if not status.phase.is_final:
             self.board.post(status)
             # The roster may have changed during the write.
             self.board.note_roster(self.convener.assignment)
+
+    async def export(self, files: Mapping[str, bytes]) -> None:
+        await with_room(self.board, lambda: self.store.export(files))
 
     async def measure(self, window: Window, phase: Phase) -> Replies:
         """Have the sites evaluate the present model, and not train."""

@@ -1,5 +1,6 @@
 """What came back from one attempt, once the keyholder has checked it for itself."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -69,8 +70,9 @@ class Replies:
     def require_quorum(self) -> None:
         missing = self.quorum - len(self.standing)
         if missing > 0:
-            exhausted = sum(finding.reason == Reason.BUDGET_EXHAUSTED for finding in self.findings.values())
-            reason = Reason.BUDGET_EXHAUSTED if exhausted >= missing else Reason.QUORUM_MISSED
+            counts = Counter(finding.reason for finding in self.findings.values())
+            causes = (each for each in (Reason.DISK_FULL, Reason.BUDGET_EXHAUSTED) if counts[each] >= missing)
+            reason = next(causes, Reason.QUORUM_MISSED)
             count = f"{counted(len(self.standing), 'site')} took part, and {self.quorum} must"
             raise VoidError(reason, f"{count}. {describe(self.findings)}")
 

@@ -13,6 +13,7 @@ from reminder_runtime.errors import InputError
 from reminder_runtime.keyholder.checkpoint import Checkpoint, State
 from reminder_runtime.storage import write_atomically
 from reminder_runtime.tasks.weights import Weights
+from reminder_runtime.versioned import BareNote, read_tensors, write_tensors
 
 _READABLE = 0o644
 _KEPT = "state/kept"
@@ -29,12 +30,16 @@ class Store:
         folder.mkdir(parents=True, exist_ok=True)
         write_tail(folder / LEDGER_FILE, self.current.state.ledger)
 
-    def commit(self, checkpoint: Checkpoint, events: Sequence[Event]) -> None:
-        """Replacing the checkpoint is what makes an event count. Its ledger line can be redone from there."""
+    def entered(self, checkpoint: Checkpoint, events: Sequence[Event]) -> Checkpoint:
+        """With the events' signed lines. Signing again would give other lines, so a retry must not."""
+        if not events:
+            return checkpoint
         state, own = checkpoint.state, self._credentials
-        if events:
-            tail = state.ledger.followed_by(events, state.uid, own.identity, own.trust, utc_now())
-            checkpoint = checkpoint.with_state(ledger=tail)
+        tail = state.ledger.followed_by(events, state.uid, own.identity, own.trust, utc_now())
+        return checkpoint.with_state(ledger=tail)
+
+    def commit(self, checkpoint: Checkpoint) -> None:
+        """Replacing the checkpoint is what makes an event count. Its ledger line can be redone from there."""
         checkpoint.save(self._folder)
         write_tail(self._folder / LEDGER_FILE, checkpoint.state.ledger)
         self.current = checkpoint
@@ -45,12 +50,12 @@ class Store:
 
     def keep(self, name: str) -> None:
         """Put the present model aside, under its digest. It stays while the checkpoint names it."""
-        write_atomically(self._folder / _KEPT / f"{name}.weights", self.current.weights.to_bytes())
+        write_tensors(self._folder / _KEPT / f"{name}.weights", BareNote(), self.current.weights.tensors())
 
     def kept(self, name: str) -> Weights:
         path = self._folder / _KEPT / f"{name}.weights"
-        with suppress(FileNotFoundError, ValueError):
-            if (weights := Weights.from_bytes(path.read_bytes())).digest == name:
+        with suppress(FileNotFoundError):
+            if (weights := Weights.from_tensors(read_tensors(path, BareNote)[1])).digest == name:
                 return weights
         raise InputError(f"{path}, the best model so far, is missing or damaged; restore it")
 

@@ -46,7 +46,7 @@ class Survey:
     async def _settle(self, start: Start, beginning: Beginning) -> None:
         journal, spec = self._journal, self._journal.spec
         plan, weights, review = beginning.plan, beginning.weights, beginning.review
-        journal.store.export(review.files)
+        await journal.export(review.files)
         excluded = {
             name: Finding(reason=Reason.LOW_QUALITY, message=why) for name, why in review.exclusions.items()
         }
@@ -70,7 +70,7 @@ class Survey:
 
     async def _insist(self, question: Document) -> None:
         """Ask until a quorum can answer. Repeating a question costs no privacy."""
-        backoff, is_repeat = Backoff(longest=15), False
+        backoff, is_repeat = Backoff(longest=5), False
         while True:
             try:
                 return await self._ask(question, is_repeat=is_repeat)

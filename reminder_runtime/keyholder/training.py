@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from reminder_runtime.api.defense import Validation
 from reminder_runtime.audit.ledger import Attempt, Event
@@ -16,9 +17,10 @@ from reminder_runtime.keyholder.checkpoint import Checkpoint
 from reminder_runtime.keyholder.course import Candidate
 from reminder_runtime.keyholder.journal import Journal, digests, with_course
 from reminder_runtime.keyholder.replies import Replies, VoidError
+from reminder_runtime.keyholder.room import with_room
 from reminder_runtime.keyholder.round import Outcome, Round
 from reminder_runtime.keyholder.validation import Yardstick
-from reminder_runtime.logs import about
+from reminder_runtime.logs import about, routine_level
 from reminder_runtime.memories import Memories
 from reminder_runtime.protocol.checks import Window
 from reminder_runtime.protocol.reasons import Finding, Reason
@@ -66,7 +68,7 @@ class Training:
         files = self._task.export(self._plan, journal.store.current.weights)
         if not journal.state.course.exported:
             await self._enter_export(files)
-        journal.store.export(files)
+        await journal.export(files)
         return ending
 
     async def _round(self, stepper: Stepper) -> None:
@@ -84,14 +86,15 @@ class Training:
                 self._board.note_sites(round.replies.reports, round.replies.findings)
         record = self._record(outcome)
         checkpoint = with_course(outcome.checkpoint, exported=None, baseline=None)
-        checkpoint = await asyncio.to_thread(self._raced, checkpoint, outcome.replies, outcome.shares)
+        checkpoint = await with_room(
+            self._board, partial(self._raced, checkpoint, outcome.replies, outcome.shares)
+        )
         standings = checkpoint.state.standings
         self._board.note_standings(standings, quarantined(standings, spec.defense))
         event = Event(kind="round", round=record, model=checkpoint.weights.digest, attempt=journal.attempt)
         await journal.commit(with_round(self._board.status, record, outcome), event, checkpoint)
-        log.info(
-            "round %d: accepted %d, rejected %d", record.round, len(record.accepted), len(record.rejected)
-        )
+        counts = record.round, len(record.accepted), len(record.rejected)
+        log.log(routine_level(record.round), "round %d: accepted %d, rejected %d", *counts)
 
     def _record(self, outcome: Outcome) -> RoundRecord:
         replies, began = outcome.replies, self._round_began
@@ -137,7 +140,7 @@ class Training:
         replies = await journal.measure(Window(number=0), Phase.TRAINING)
         accepted = journal.state.status.latest.accepted if journal.state.status.latest else []
         judges = [name for name in replies.standing if name in accepted]
-        raced = await asyncio.to_thread(self._raced, journal.store.current, replies, judges)
+        raced = await with_room(self._board, partial(self._raced, journal.store.current, replies, judges))
         await journal.commit(self._board.status, None, raced)
 
     async def _restore_best_model(self) -> None:

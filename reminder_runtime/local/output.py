@@ -18,6 +18,7 @@ from reminder_runtime.protocol.messages import Message
 from reminder_runtime.protocol.status import Phase
 from reminder_runtime.report.page import REPORT_FILE
 from reminder_runtime.storage import locked, write_atomically
+from reminder_runtime.versioned import parse
 
 AGGREGATOR_FOLDER = "state/aggregator"
 _RESULTS = (LEDGER_FILE, SUMMARY_FILE, "model.safetensors", REPORT_FILE)
@@ -47,7 +48,7 @@ def claimed(folder: Path, job: FederatedJob, home: Home) -> Iterator[str]:
 
 
 def _uid(folder: Path, marker: Path, job: FederatedJob, authority: str) -> str:
-    run = _Run.model_validate_json(marker.read_bytes()) if marker.exists() else None
+    run = parse(_Run, marker.read_bytes(), marker) if marker.exists() else None
     state = load_state(folder)
     if run and state and (state.status.round or _was_interrupted(run, state, job)):
         if run.job != job.metadata.name:

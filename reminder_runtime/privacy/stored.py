@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from reminder_runtime.errors import InputError
-from reminder_runtime.storage import write_atomically
+from reminder_runtime.versioned import read_record, write_record
 
 
 class Stored(BaseModel):
@@ -17,18 +17,9 @@ class Stored(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            return cls.model_validate_json(path.read_bytes())
+            return read_record(path, cls)
         except FileNotFoundError:
-            raise InputError(f"The privacy record {path} is missing. Restore it from a backup.") from None
-        except ValidationError as error:
-            if any(
-                each["type"] == "literal_error" and each["loc"] == ("version",) for each in error.errors()
-            ):
-                problem = "is from a newer version of REMINDER. Upgrade this site."
-            else:
-                problem = "is damaged. Restore it from a backup."
-            # Not chained: the validation error would quote the file, which may hold a secret.
-            raise InputError(f"The privacy record {path} {problem}") from None
+            raise InputError(f"The privacy record {path} is missing; restore its latest version") from None
 
     def write(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json().encode())
+        write_record(path, self)

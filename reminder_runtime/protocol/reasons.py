@@ -30,6 +30,8 @@ class Reason(StrEnum):
     NOT_FINITE = "NotFinite"
     BUDGET_EXHAUSTED = "BudgetExhausted"
     OUT_OF_RANGE = "OutOfRange"
+    # From any program, about itself.
+    DISK_FULL = "DiskFull"
     # From the survey, about a site's data.
     LOW_QUALITY = "LowQuality"
     # From the defence, about an update.

@@ -29,7 +29,7 @@ class Backoff:
 
     _FIRST = 0.1
 
-    def __init__(self, longest: float = 5.0) -> None:
+    def __init__(self, longest: float = 2.0) -> None:
         self._longest = longest
         self._next = self._FIRST
 

@@ -23,10 +23,8 @@ def credentials(tmp_path):
 
 def commit(store, value):
     state = store.current.state.model_copy(update={"unit": value})
-    store.commit(
-        Checkpoint(state, Weights.of(np.full(3, value)), {"auto": {"peak": np.array(value)}}),
-        [Event(kind="round", model=str(value))],
-    )
+    checkpoint = Checkpoint(state, Weights.of(np.full(3, value)), {"auto": {"peak": np.array(value)}})
+    store.commit(store.entered(checkpoint, [Event(kind="round", model=str(value))]))
 
 
 @pytest.fixture

@@ -272,7 +272,7 @@ def test_an_unreadable_record_is_an_error_and_is_left_alone(tmp_path, name):
     join(tmp_path)
     path = tmp_path / name
     newer = json.dumps(json.loads(path.read_text()) | {"version": 2})
-    for content, message in [("", "damaged"), ('{"version": 1}', "damaged"), (newer, "newer version")]:
+    for content, message in [("", "damaged"), ('{"version": 1}', "damaged"), (newer, "newer release")]:
         path.write_text(content)
         with pytest.raises(InputError, match=message):
             join(tmp_path)

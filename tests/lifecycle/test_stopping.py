@@ -66,9 +66,9 @@ def test_results_ledger_and_audit_agree_on_the_best_model(tmp_path, monkeypatch,
     )
     commit, crashes = Store.commit, [crash_after]
 
-    def commit_then_crash(store, checkpoint, events):
-        commit(store, checkpoint, events)
-        if checkpoint.state.status.round > 1 and events and events[-1].kind in crashes:
+    def commit_then_crash(store, checkpoint):
+        commit(store, checkpoint)
+        if checkpoint.state.status.round > 1 and clinics.events[-1].kind in crashes:
             crashes.clear()
             raise CrashError
 
@@ -109,7 +109,7 @@ def test_the_model_of_the_last_round_is_measured_and_the_choice_is_final(tmp_pat
 
     store = Store(clinics.out, UID, clinics.spec, clinics.keys.issue(Role.KEYHOLDER))
     late = Event(kind="restored", model=clinics.of_kind("round")[0].model, restored_round=1)
-    store.commit(store.current, [late])
+    store.commit(store.entered(store.current, [late]))
     assert "after the export" in verify(clinics.out).problem
 
 

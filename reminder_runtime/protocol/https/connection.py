@@ -11,6 +11,7 @@ import aiohttp
 from pydantic import ValidationError
 
 from reminder_runtime.crypto.identity import Credentials, Identity, Principal, Role, UntrustedError
+from reminder_runtime.protocol.https.liveness import watched_socket
 from reminder_runtime.protocol.https.tls import client_context
 from reminder_runtime.protocol.links import HOLD_SECONDS
 from reminder_runtime.protocol.messages import MAX_MESSAGE_BYTES
@@ -75,10 +76,13 @@ class Connection:
             raise self._unreachable(self._diagnosis(error)) from error
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> Exception:
+        content = await _content(response, MAX_MESSAGE_BYTES)
         try:
-            finding = Finding.model_validate_json(await _content(response, MAX_MESSAGE_BYTES))
+            finding = Finding.model_validate_json(content)
         except ValidationError:
-            return self._unreachable(f"it answered with HTTP status {response.status}")
+            text = content[:200].decode(errors="replace") if response.content_type == "text/plain" else ""
+            words = "".join(filter(str.isprintable, text))
+            return self._unreachable(f"it answered with HTTP status {response.status}: {words}".rstrip(": "))
         return RefusedError(finding.reason, finding.message)
 
     def _unreachable(self, why: str) -> UnreachableError:
@@ -106,7 +110,9 @@ class Connection:
 def _new_session(context: ssl.SSLContext) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         # Pods move, so their names are looked up for each new connection.
-        connector=aiohttp.TCPConnector(ssl=context, limit=0, use_dns_cache=False, keepalive_timeout=90),
+        connector=aiohttp.TCPConnector(
+            ssl=context, limit=0, use_dns_cache=False, keepalive_timeout=90, socket_factory=watched_socket
+        ),
         # When all sites come at once, handshakes queue. Giving up early would only lengthen the queue.
         timeout=aiohttp.ClientTimeout(sock_connect=3 * HOLD_SECONDS, sock_read=_STALL_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
