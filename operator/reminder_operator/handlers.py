@@ -4,6 +4,7 @@ Event handlers keep no state in annotations and add no finalizers, so nothing is
 nothing changes, and deletion never waits for the operator.
 """
 
+import logging
 from typing import Any
 
 import kopf
@@ -33,6 +34,7 @@ def kopf_settings() -> kopf.OperatorSettings:
 
 def kopf_registry(cache: Cache, controller: Controller) -> kopf.OperatorRegistry:
     registry = kopf.OperatorRegistry()
+    logging.getLogger("kopf.objects").addFilter(_without_settings)
 
     def watch(kind: Kind) -> None:
         @kopf.on.event(kind.group, kind.version, kind.plural, id=kind.plural, registry=registry)
@@ -59,3 +61,9 @@ def kopf_registry(cache: Cache, controller: Controller) -> kopf.OperatorRegistry
         return True
 
     return registry
+
+
+def _without_settings(record: logging.LogRecord) -> bool:
+    """kopf attaches them to what it logs of an object, and JSON cannot hold them."""
+    vars(record).pop("settings", None)
+    return True

@@ -1,9 +1,11 @@
 import asyncio
+import logging
 
 import kopf
 import pytest
 from aiohttp import web
 from kubernetes.aio.client import Configuration
+from pythonjsonlogger.json import JsonFormatter
 
 from reminder_operator import kinds
 from reminder_operator.builders.pods import Pods
@@ -77,7 +79,7 @@ def test_of_a_pods_spec_only_what_is_read_is_kept():
     }
 
 
-def test_a_watch_outlives_its_token_and_its_resource_version(monkeypatch):
+def test_a_watch_outlives_its_token_and_its_resource_version(monkeypatch, caplog):
     """The first watch expires. The token has been replaced by then, and a second site created."""
     token, group = ["bearer first"], f"/apis/{kinds.SITE.group}/{kinds.SITE.version}"
     resource = {"name": "edgeclients", "singularName": "", "kind": "EdgeClient", "namespaced": True}
@@ -114,4 +116,7 @@ def test_a_watch_outlives_its_token_and_its_resource_version(monkeypatch):
             )
         return [each.key.name for each in cache.sites("study")]
 
-    assert asyncio.run(story()) == ["late"]
+    with caplog.at_level(logging.INFO):
+        assert asyncio.run(story()) == ["late"]
+    [handled] = [record for record in caplog.records if record.name == "kopf.objects"]
+    assert '"name": "late"' in JsonFormatter().format(handled)
