@@ -84,7 +84,6 @@ def client(
                 if not home.is_enrolled:
                     raise
                 logging.getLogger(__name__).info("keeping the present enrolment: %s", error)
-        home.registrar()
         site = home.identity.principal
         log_as_json(namespace=site.namespace, site=site.name)
         asyncio.run(Agent(home, OwnSite.load(manifest, site.name), rotate_now=rotate_key).run())

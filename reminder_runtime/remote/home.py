@@ -52,14 +52,14 @@ class SiteHome:
 
     @property
     def identity(self) -> Identity:
+        if not self.is_enrolled:
+            raise InputError(f"{self.folder} holds no enrolment; run `reminder enroll`, or set REMINDER_HOME")
         try:
             return Identity.from_pem(self.identity_file.read_bytes())
         except (FileNotFoundError, ValueError):
             raise InputError(f"{self.identity_file} is missing or damaged; {NEW_TOKEN}") from None
 
     def registrar(self) -> RemoteRegistrar:
-        if not self.is_enrolled:
-            raise InputError(f"{self.folder} holds no enrolment; run `reminder enroll`, or set REMINDER_HOME")
         enrolled = parse(Enrolled, self._enrolled_file.read_bytes(), self._enrolled_file)
         return RemoteRegistrar(enrolled.endpoint, self.authority_file.read_text(), self.identity_file)
 

@@ -8,7 +8,7 @@ from tests.remote.cluster import Cluster
 
 @pytest.fixture
 def anyio_backend():
-    return "asyncio", {"use_uvloop": True}
+    return "asyncio"
 
 
 @pytest.fixture

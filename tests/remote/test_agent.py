@@ -113,7 +113,7 @@ def test_one_client_at_a_time_holds_a_home_and_one_that_has_not_enrolled_says_so
     with home.held(), pytest.raises(InputError, match="stop it first"), home.held():
         pass
     with pytest.raises(InputError, match="run `reminder enroll`"):
-        home.registrar()
+        _ = home.identity
 
 
 @pytest.mark.parametrize(
