@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from reminder_operator.crds.schema import RULES, Schema, structural_schema
 from reminder_runtime.api.base import GROUP, VERSION, Resource
 from reminder_runtime.api.edge_client import EdgeClient
-from reminder_runtime.api.job import FROZEN_COLUMNS, FROZEN_FIELDS, FederatedJob
+from reminder_runtime.api.job import FROZEN_FIELDS, FROZEN_SETTINGS, FederatedJob
 from reminder_runtime.api.rules import keyed_list
 from reminder_runtime.api.status import Conditioned, EdgeClientStatus, FederatedJobStatus
 
@@ -44,7 +44,7 @@ _UNCHANGED = {field: f"self.spec.{field} == oldSelf.spec.{field}" for field in F
         f"[dyn({of}.spec.{parent}).?{to_camel(field)}]"
         for of in ("self", "oldSelf")
     )
-    for parent, _, field in (path.rpartition(".") for path in FROZEN_COLUMNS)
+    for parent, _, field in (path.rpartition(".") for path in FROZEN_SETTINGS)
 }
 _FROZEN_ONCE_STARTED = [
     {

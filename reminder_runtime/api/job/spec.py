@@ -17,7 +17,7 @@ from reminder_runtime.api.selector import Selector
 from reminder_runtime.api.servers import Aggregators, Server
 
 FROZEN_FIELDS: Final = ("dataset", "task", "privacy", "quality")
-FROZEN_COLUMNS: Final = (
+FROZEN_SETTINGS: Final = (
     "training.split.group_column",
     "training.split.time_column",
     "training.warm_start",
@@ -62,7 +62,7 @@ class JobSpec(CompressionRules, PersonalizationRules, LifecycleRules, MethodRule
         """The fields that differ from `earlier` although a started job cannot change them."""
         return [
             ".".join(map(to_camel, path.split(".")))
-            for path in (*FROZEN_FIELDS, *FROZEN_COLUMNS)
+            for path in (*FROZEN_FIELDS, *FROZEN_SETTINGS)
             if attrgetter(path)(self) != attrgetter(path)(earlier)
         ]
 
