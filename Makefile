@@ -8,7 +8,7 @@ BUILD ?= docker build
 export REMINDER_OPERATOR_IMAGE ?= $(REGISTRY)/reminder-operator:$(VERSION)
 export REMINDER_RUNTIME_IMAGE ?= $(REGISTRY)/reminder-runtime:$(VERSION)
 
-.PHONY: run install test test-cluster lint bench studies crds reference images image-cuda
+.PHONY: run install test test-cluster test-faults soak lint bench studies crds reference images image-cuda
 
 run: install
 	$(BIN)/reminder run examples/breast-cancer.yaml --out out/breast-cancer
@@ -23,6 +23,13 @@ test: install
 # Needs helm, kubectl and a disposable cluster in $KUBECONFIG whose nodes have both images.
 test-cluster: install
 	$(BIN)/pytest -q tests/cluster tests/chart
+
+# Both are described in docs/faults.md.
+test-faults: install
+	$(BIN)/python -m tests.faults.campaign
+
+soak: install
+	$(BIN)/python -m tests.faults.soak
 
 lint: install
 	$(BIN)/ruff check

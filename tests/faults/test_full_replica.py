@@ -1,0 +1,35 @@
+"""A replica's disk fills up in the middle of an upload."""
+
+import errno
+
+import pytest
+
+from reminder_runtime.aggregator.upload import Upload
+from reminder_runtime.protocol.status import Phase
+from tests.harness import relative_error, similar_updates
+from tests.round.test_replicas import Replicated
+
+UPDATES = similar_updates(4, 14)
+
+
+@pytest.mark.parametrize("disk", ["disk-0", "disk-1"], ids=["leader", "follower"])
+def test_the_attempt_is_repeated_at_once_and_no_site_is_blamed(tmp_path, monkeypatch, disk):
+    federation, read, failures = (
+        Replicated(tmp_path, UPDATES, 14, encryption="none", timeout="1h"),
+        Upload.read,
+        [],
+    )
+
+    async def without_room(upload, *arguments):
+        is_training = any(task.trainings for task in federation.tasks.values())
+        if is_training and disk in upload.spool.parts and not failures:
+            failures.append(upload)
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return await read(upload, *arguments)
+
+    monkeypatch.setattr(Upload, "read", without_room)
+    assert federation.run().phase == Phase.SUCCEEDED
+    assert failures
+    assert not federation.rounds[0].rejected
+    assert [task.trainings for task in federation.tasks.values()] == [1] * 4
+    assert relative_error(federation.model, UPDATES.mean(axis=0)) < 1e-3
