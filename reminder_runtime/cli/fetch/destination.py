@@ -7,11 +7,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
 from reminder_runtime.api.base import Model
 from reminder_runtime.errors import InputError
 from reminder_runtime.storage import locked, write_atomically
+from reminder_runtime.versioned import parse
 
 _RESULTS = ("ledger.jsonl", "summary.json", "model.safetensors", "state/run.json")
 
@@ -58,10 +57,7 @@ def _require_absent(folder: Path, names: Iterable[str]) -> None:
 
 
 def _require_origin(folder: Path, marker: Path, origin: _Origin) -> None:
-    try:
-        earlier = _Origin.model_validate_json(marker.read_bytes())
-    except ValidationError:
-        raise InputError(f"{marker} does not tell whose results these are; choose another --out") from None
+    earlier = parse(_Origin, marker.read_bytes(), marker)
     if earlier != origin:
         raise InputError(
             f"{folder} holds another job, {earlier.job} (UID {earlier.uid}); choose another --out"
