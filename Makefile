@@ -8,7 +8,7 @@ BUILD ?= docker build
 export REMINDER_OPERATOR_IMAGE ?= $(REGISTRY)/reminder-operator:$(VERSION)
 export REMINDER_RUNTIME_IMAGE ?= $(REGISTRY)/reminder-runtime:$(VERSION)
 
-.PHONY: run install test test-cluster test-faults soak lint bench studies crds reference images image-cuda
+.PHONY: run install test test-cluster test-faults test-fuzz soak lint bench studies crds reference images image-cuda
 
 run: install
 	$(BIN)/reminder run examples/breast-cancer.yaml --out out/breast-cancer
@@ -23,6 +23,12 @@ test: install
 # Needs helm, kubectl and a disposable cluster in $KUBECONFIG whose nodes have both images.
 test-cluster: install
 	$(BIN)/pytest -q tests/cluster tests/chart
+
+# Described in docs/limits.md.
+test-fuzz: install
+	FUZZ_SCALE=20 $(BIN)/pytest -q tests/fuzz
+	$(BIN)/python -m tests.fuzz.campaign
+	$(BIN)/python -m tests.fuzz.refusals
 
 # Both are described in docs/faults.md.
 test-faults: install

@@ -8,9 +8,10 @@ from fastapi.responses import PlainTextResponse, StreamingResponse
 from reminder_runtime.aggregator.desk import Desk
 from reminder_runtime.aggregator.service import Aggregator
 from reminder_runtime.crypto.identity import Credentials, Role
-from reminder_runtime.protocol.https.server import caller, new_app, receive, reply
+from reminder_runtime.errors import InputError
+from reminder_runtime.protocol.https.server import caller, new_app, receive, refusal, reply
 from reminder_runtime.protocol.messages import RollCall, Weighting
-from reminder_runtime.protocol.reasons import UnreachableError
+from reminder_runtime.protocol.reasons import Reason, RefusedError, UnreachableError
 
 _Offset = Annotated[int, Query(ge=0, lt=1 << 40)]
 _Tag = Annotated[str, Query(max_length=64)]
@@ -24,6 +25,11 @@ def build_app(aggregator: Aggregator, credentials: Credentials) -> FastAPI:
     async def send_away(request: Request, error: UnreachableError) -> Response:
         """The caller tries again over a new connection, which may lead to another replica."""
         return PlainTextResponse(str(error), 421, _HANG_UP)
+
+    @app.exception_handler(InputError)
+    async def refuse_unfit(request: Request, error: InputError) -> Response:
+        """An announcement that the job's scheme cannot serve."""
+        return refusal(RefusedError(Reason.MALFORMED, str(error)))
 
     def for_site(request: Request) -> Desk:
         return aggregator.desk(caller(request, credentials, Role.SITE))

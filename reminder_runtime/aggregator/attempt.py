@@ -178,7 +178,11 @@ class Attempt:
                 return earlier
             earlier.spool.unlink(missing_ok=True)
         scheme = self.arithmetic.scheme if self.arithmetic else None
-        sketcher = self.arithmetic.evaluator.sketcher() if self.arithmetic else None
+        try:
+            sketcher = self.arithmetic.evaluator.sketcher() if self.arithmetic else None
+        except MalformedError:
+            # It is no fault of the site's. The keyholder is told when it collects.
+            raise RefusedError(Reason.STALE, "this attempt's key cannot be used") from None
         spool = self.folder / f"upload-{next(self._upload_numbers)}"
         self._uploading[name] = Upload(tag, spool, scheme, sketcher)
         return self._uploading[name]

@@ -15,12 +15,15 @@ MAX_CELLS = 250_000_000
 def read_table(path: Path, options: ReadOptions) -> Table:
     """Read CSV, TSV, Excel or Parquet. Whatever is in doubt is an InputError that names the option to set."""
     with open_rows(path, options) as rows:
+
+        def require_fitting(count: int) -> None:
+            if problem := too_large(rows.size, count, len(rows.names)):
+                raise InputError(f"{path.name}: {problem}")
+
+        require_fitting(rows.count)
         assembly = Assembly(path.name, rows, options)
         for block in rows.blocks:
-            if problem := too_large(
-                rows.size, max(rows.count, assembly.rows + len(block.lines)), len(rows.names)
-            ):
-                raise InputError(f"{path.name}: {problem}")
+            require_fitting(assembly.rows + len(block.lines))
             assembly.add(block)
     lines, finished = assembly.take(assembly.conventions())
     columns, notes = [], list(rows.notes)

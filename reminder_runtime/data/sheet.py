@@ -34,9 +34,9 @@ REFUSED = 3
 
 def main(path: str, name: str | None = None) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A dump would hold the data.
-    resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
+    _limit(resource.RLIMIT_CPU, MAX_SECONDS)
     if sys.platform == "linux":
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+        _limit(resource.RLIMIT_AS, MAX_MEMORY)
     try:
         sheet = _load(Path(path), name)
     except InputError as error:
@@ -45,6 +45,12 @@ def main(path: str, name: str | None = None) -> None:
     for row in sheet.iter_rows(preserve_errors=True):
         line = row_line(cell.value if isinstance(cell, CellError) else cell for cell in row)
         sys.stdout.buffer.write(line.encode())
+
+
+def _limit(kind: int, most: int) -> None:
+    """A lower limit that is already set cannot be raised."""
+    least = min(limit for limit in (most, *resource.getrlimit(kind)) if limit != resource.RLIM_INFINITY)
+    resource.setrlimit(kind, (least, least))
 
 
 def _load(path: Path, name: str | None) -> CalamineSheet:

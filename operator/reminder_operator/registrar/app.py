@@ -38,6 +38,8 @@ log = logging.getLogger(__name__)
 
 # For each enrolled site, and for all strangers together, whose addresses a node or a proxy hides.
 REQUESTS_A_SECOND, BURST = 2, 30
+# Fewer than an aggregator takes, since they share the operator's memory.
+MAX_HANDSHAKES = 128
 _MOST_TRIES = 5
 # It is replaced every day, so a site's clock may be days ahead.
 _LIFETIME = timedelta(days=7)
@@ -119,7 +121,9 @@ async def serve_registrar(context: Context, listener: Listener) -> None:
         issue()
         async with asyncio.TaskGroup() as tasks:
             app = build_app(Registrar(context), trust)
-            tasks.create_task(serve(app, Credentials(path, trust), listener.listen()))
+            tasks.create_task(
+                serve(app, Credentials(path, trust), listener.listen(), handshakes=MAX_HANDSHAKES)
+            )
             while True:
                 await asyncio.sleep(timedelta(days=1).total_seconds())
                 issue()

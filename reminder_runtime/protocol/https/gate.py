@@ -27,14 +27,19 @@ _MOST_LOGGED = 5
 
 class Gate:
     def __init__(
-        self, app: ASGIApp, credentials: Credentials, context: ssl.SSLContext, listening: socket.socket
+        self,
+        app: ASGIApp,
+        credentials: Credentials,
+        context: ssl.SSLContext,
+        listening: socket.socket,
+        handshakes: int,
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self._credentials = credentials
         self._context = context
         self._listening = listening
         self._state = ServerState()
-        self._handshakes = Seats[socket.socket](limits.MAX_HANDSHAKES)
+        self._handshakes = Seats[socket.socket](handshakes)
         self._greetings: set[asyncio.Task[None]] = set()
         self._strangers = Quota("no certificate", Seats(limits.MAX_STRANGERS), is_stranger=True)
         self._quotas: dict[Principal, Quota] = {}

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from reminder_runtime.crypto.identity import Credentials, Peer, Role, UntrustedError
 from reminder_runtime.protocol.https.gate import Gate
+from reminder_runtime.protocol.https.limits import MAX_HANDSHAKES
 from reminder_runtime.protocol.https.tls import server_context
 from reminder_runtime.protocol.messages import MAX_MESSAGE_BYTES, Message
 from reminder_runtime.protocol.reasons import Reason, RefusedError
@@ -30,13 +31,12 @@ def new_app() -> FastAPI:
 
     @app.exception_handler(RefusedError)
     async def refuse(request: Request, error: RefusedError) -> Response:
-        status = _STATUS_CODES.get(error.finding.reason, 400)
-        return Response(error.finding.model_dump_json(), status, media_type="application/json")
+        return refusal(error)
 
     @app.exception_handler(RequestValidationError)
     async def misaddressed(request: Request, error: RequestValidationError) -> Response:
         name = error.errors()[0]["loc"][-1]
-        return await refuse(request, RefusedError(Reason.MALFORMED, f"the URL has no valid {name}"))
+        return refusal(RefusedError(Reason.MALFORMED, f"the URL has no valid {name}"))
 
     @app.exception_handler(ClientDisconnect)
     async def hang_up(request: Request, error: ClientDisconnect) -> Response:
@@ -85,11 +85,18 @@ def reply(message: Message | None) -> Response:
     return Response(message.to_bytes(), media_type="application/json")
 
 
-async def serve(app: FastAPI, credentials: Credentials, listening: socket.socket) -> None:
+def refusal(error: RefusedError) -> Response:
+    status = _STATUS_CODES.get(error.finding.reason, 400)
+    return Response(error.finding.model_dump_json(), status, media_type="application/json")
+
+
+async def serve(
+    app: FastAPI, credentials: Credentials, listening: socket.socket, *, handshakes: int = MAX_HANDSHAKES
+) -> None:
     """Serve until cancelled, and present a renewed certificate as soon as there is one."""
     identity = credentials.identity
     context = server_context(credentials)
-    with closing(Gate(app, credentials, context, listening)) as gate:
+    with closing(Gate(app, credentials, context, listening, handshakes)) as gate:
         while True:
             gate.tend()
             await asyncio.sleep(_TENDING_SECONDS)

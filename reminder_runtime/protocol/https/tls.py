@@ -23,4 +23,6 @@ def server_context(credentials: Credentials) -> ssl.SSLContext:
     context = _context(ssl.PROTOCOL_TLS_SERVER, credentials)
     # Health probes bring no certificate. Every other route asks for one.
     context.verify_mode = ssl.CERT_OPTIONAL
+    # No client of ours resumes a session, and making tickets is much of a handshake's cost.
+    context.num_tickets = 0
     return context
