@@ -3,11 +3,13 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
+
+from reminder_runtime.audit.ledger import LEDGER_FILE, read_events
 
 REMINDER = str(Path(sys.executable).with_name("reminder"))
 
@@ -45,6 +47,9 @@ class Shell:
     def summary(self):
         return json.loads((self.out / "summary.json").read_text())
 
+    def rounds_done(self):
+        return sum(bool(event.round) for event, _ in read_events(self.out / LEDGER_FILE))
+
     def programs(self):
         """The live processes that were started with this test's settings files."""
         return [
@@ -68,11 +73,19 @@ class Shell:
             time.sleep(0.05)
         assert self.survivors() == []
 
+    def close(self):
+        for process in self.started:
+            process.kill()
+            process.communicate()
+
 
 @pytest.fixture
 def shell(tmp_path):
-    shell = Shell(tmp_path)
-    yield shell
-    for process in shell.started:
-        process.kill()
-        process.communicate()
+    with closing(Shell(tmp_path)) as shell:
+        yield shell
+
+
+@pytest.fixture(scope="module")
+def module_shell(tmp_path_factory):
+    with closing(Shell(tmp_path_factory.mktemp("shell"))) as shell:
+        yield shell

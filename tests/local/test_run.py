@@ -30,20 +30,6 @@ def edited(folder, source=EXAMPLE, job=None, site=None):
     return path
 
 
-def test_the_poisoning_drill_rejects_the_saboteur_and_learns(shell):
-    result = shell.run(ROOT / "examples" / "poisoning-drill.yaml")
-    assert result.returncode == 0, result.stderr
-    assert "rejected site-5" in result.stdout
-    summary = shell.summary
-    assert (summary["formatVersion"], summary["phase"], len(summary["rounds"])) == (1, "Succeeded", 20)
-    assert all("site-5" in record["rejected"] and record["bytesUp"] > 0 for record in summary["rounds"])
-    assert sum(site["rows"] for site in summary["clients"].values()) == 569
-    assert summary["clients"].pop("site-5")["state"] == "Quarantined"
-    assert all(7 < site["epsilon"] <= 8 for site in summary["clients"].values())
-    assert summary["metrics"]["auc"] > 0.9
-    shell.assert_none_left()
-
-
 @pytest.mark.skipif(not HEART.exists(), reason="the heart-disease data is not beside the checkout")
 def test_four_real_hospitals_train_a_model_that_predicts_withheld_rows(shell):
     withheld = []
@@ -64,7 +50,7 @@ def test_four_real_hospitals_train_a_model_that_predicts_withheld_rows(shell):
 
 
 def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
-    job = {"training": {"rounds": 60}, "privacy": {"differential": {"level": "none"}}}
+    job = {"training": {"rounds": 1000}, "privacy": {"differential": {"level": "none"}}}
     manifest = edited(shell.folder, job=job)
     first = shell.start("run", manifest, "--out", shell.out)
     shell.await_round(first, 2)
@@ -81,7 +67,7 @@ def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
     for program in shell.programs():
         if "reminder_runtime.client" not in " ".join(program.info["cmdline"]):
             program.kill()
-    shell.await_round(second, 20)
+    shell.await_round(second, shell.rounds_done() + 2)
     second.kill()
     shell.assert_none_left(patience=10)
 
@@ -92,8 +78,9 @@ def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
     assert "run the same command to resume" in third.stderr.read()
     shell.assert_none_left(patience=10)
 
-    assert shell.run(manifest).returncode == 0
-    assert [record["round"] for record in shell.summary["rounds"]] == list(range(1, 61))
+    job["training"]["rounds"] = rounds = shell.rounds_done() + 3
+    assert shell.run(edited(shell.folder, job=job)).returncode == 0
+    assert [record["round"] for record in shell.summary["rounds"]] == list(range(1, rounds + 1))
     changed = shell.run(edited(shell.folder, job=job | {"privacy": {}}))
     assert "privacy cannot change" in changed.stderr
 

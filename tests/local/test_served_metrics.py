@@ -3,6 +3,7 @@
 import json
 import socket
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -27,7 +28,9 @@ OPTIONAL = {
 }
 
 
-def test_a_runs_endpoint_agrees_with_the_docs_and_the_summary_and_its_logs_are_json(shell):
+@pytest.fixture(scope="module")
+def drill(module_shell):
+    shell = module_shell
     *sites, job = yaml.safe_load_all(DRILL.read_text())
     for site in sites:
         site["spec"]["policy"] = {"exportCorrelation": True}
@@ -37,8 +40,25 @@ def test_a_runs_endpoint_agrees_with_the_docs_and_the_summary_and_its_logs_are_j
     run = shell.start("run", manifest, "--out", shell.out, "--metrics-port", port)
     shell.await_round(run, 2)
     seen = Scrape(httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False, timeout=60).text)
-    assert run.wait(200) == 0
+    assert run.wait(200) == 0, run.stderr.read()
+    return SimpleNamespace(shell=shell, sites=sites, job=job, seen=seen, shown=run.stdout.read())
 
+
+def test_the_poisoning_drill_rejects_the_saboteur_and_learns(drill):
+    shell = drill.shell
+    assert "rejected site-5" in drill.shown
+    summary = shell.summary
+    assert (summary["formatVersion"], summary["phase"], len(summary["rounds"])) == (1, "Succeeded", 20)
+    assert all("site-5" in record["rejected"] and record["bytesUp"] > 0 for record in summary["rounds"])
+    assert sum(site["rows"] for site in summary["clients"].values()) == 569
+    assert summary["clients"].pop("site-5")["state"] == "Quarantined"
+    assert all(7 < site["epsilon"] <= 8 for site in summary["clients"].values())
+    assert summary["metrics"]["auc"] > 0.9
+    shell.assert_none_left()
+
+
+def test_a_runs_endpoint_agrees_with_the_docs_and_the_summary_and_its_logs_are_json(drill):
+    shell, sites, job, seen = drill.shell, drill.sites, drill.job, drill.seen
     expected = documented("client", "aggregator", "keyholder")
     expected |= {shape for shape in documented("operator") if shape[0].startswith("reminder_job_")}
     assert seen.shapes <= expected

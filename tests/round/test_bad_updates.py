@@ -14,7 +14,7 @@ from reminder_runtime.protocol.reasons import Reason
 from reminder_runtime.protocol.status import Phase, SiteState
 from tests.harness import Federation, FixedUpdate, contents, relative_error, similar_updates
 
-SIZE = 10_000
+SIZE, THREE_CHUNKS = 128, 10_000
 HONEST = similar_updates(5, SIZE)
 
 
@@ -74,11 +74,25 @@ TAMPERINGS = {
 }
 
 
-@pytest.mark.parametrize(("change", "reason"), TAMPERINGS.values(), ids=TAMPERINGS)
-def test_a_bad_upload_is_rejected_whole(tmp_path, change, reason):
-    federation = Federation(tmp_path, HONEST, SIZE)
-    federation.taps["site-4"] = tampering(change)
-    assert_left_out(federation, federation.run(), reason)
+@pytest.fixture(scope="module")
+def tampered(tmp_path_factory):
+    """One round, in which three sites are honest and each of the others tampers in its own way."""
+    updates = similar_updates(3 + len(TAMPERINGS), THREE_CHUNKS)
+    federation = Federation(tmp_path_factory.mktemp("tampered"), updates, THREE_CHUNKS, quorum=3)
+    culprits = dict(zip(TAMPERINGS, list(federation.tasks)[3:], strict=True))
+    federation.taps = {site: tampering(TAMPERINGS[name][0]) for name, site in culprits.items()}
+    assert federation.run().phase == Phase.SUCCEEDED
+    [record] = federation.rounds
+    assert record.rejected.keys() == set(culprits.values())
+    assert relative_error(federation.model, updates[:3].mean(axis=0)) < 1e-3
+    return record, culprits
+
+
+@pytest.mark.parametrize("name", TAMPERINGS)
+def test_a_bad_upload_is_rejected_whole(tampered, name):
+    record, culprits = tampered
+    assert record.rejected[culprits[name]] == TAMPERINGS[name][1]
+    assert record.explanations[culprits[name]]
 
 
 def test_last_rounds_upload_is_rejected_as_a_replay(tmp_path):

@@ -7,7 +7,8 @@ from tests.harness import Federation, FixedUpdate, relative_error, similar_updat
 
 
 @pytest.mark.parametrize(
-    ("size", "norm"), [(14, 1e-6), (14, 1e-2), (14, 1), (14, 1e4), (1_000_000, 1e-6), (1_000_000, 1e4)]
+    ("size", "norm"),
+    [(14, 1e-6), (14, 1e-2), (14, 1), (14, 1e4), (10_000, 1e-6), (10_000, 1e4), (1_000_000, 1)],
 )
 def test_the_opened_sum_matches_the_plain_one(tmp_path, size, norm):
     updates = similar_updates(3, size, norm)

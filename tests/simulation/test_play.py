@@ -24,16 +24,25 @@ def six(setting):
     return Population(setting(Partition(6)))
 
 
+@pytest.fixture(scope="module")
+def three_rounds(setting):
+    return Population(setting(Partition(6), rounds=3))
+
+
+@pytest.fixture(scope="module")
+def unattacked(three_rounds):
+    return play(three_rounds, Trial("fedavg"))[1]
+
+
 def distance(model, other):
     return np.linalg.norm(model.flat() - other.flat()) / np.linalg.norm(other.flat())
 
 
 @pytest.mark.parametrize("attack", ["scale10", "scale", "ipm2"])
-def test_the_stand_in_and_real_ckks_agree_in_verdicts_and_model(setting, attack):
-    population = Population(setting(Partition(6), rounds=3))
+def test_the_stand_in_and_real_ckks_agree_in_verdicts_and_model(three_rounds, attack):
     trial = Trial("auto", 1, Campaign(attack))
-    quick, quick_model = play(population, trial)
-    real, real_model = play(population, replace(trial, real_ckks=True))
+    quick, quick_model = play(three_rounds, trial)
+    real, real_model = play(three_rounds, replace(trial, real_ckks=True))
     assert real.flagged.any()
     assert (quick.flagged == real.flagged).all()
     assert 0 < distance(quick_model, real_model) < 0.02
@@ -120,10 +129,10 @@ def test_momentum_sends_a_moving_average(setting):
 
 
 @pytest.mark.parametrize("name", ATTACKS)
-def test_every_attack_changes_an_undefended_model(setting, six, name):
-    result, model = play(six, Trial("fedavg", 2, Campaign(name)))
+def test_every_attack_changes_an_undefended_model(three_rounds, unattacked, name):
+    result, model = play(three_rounds, Trial("fedavg", 2, Campaign(name)))
     assert result.attacked.sum() == 2 * len(result.attacked)
-    assert distance(model, play(six, Trial("fedavg"))[1]) > 1e-4
+    assert distance(model, unattacked) > 1e-4
 
 
 def test_a_backdoor_works_undefended_and_fails_against_auto(setting):

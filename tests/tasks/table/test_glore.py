@@ -95,8 +95,8 @@ UNEQUAL = [patients(rows, seed) for seed, rows in enumerate([900, 200, 60, 25])]
 
 @pytest.mark.parametrize("rule", ["misconduct", "auto"])
 @pytest.mark.parametrize(("encryption", "tolerance"), [("none", 1e-6), ("ckks", 1e-3)])
-def test_unequal_sites_get_the_pooled_fit(fit, encryption, tolerance, rule):
-    job, (coefficients, errors, _) = fit(UNEQUAL, encryption, rule=rule), pooled(UNEQUAL)
+def test_unequal_sites_get_the_pooled_fit_and_its_probabilities(fit, capsys, encryption, tolerance, rule):
+    job, (coefficients, errors, chances) = fit(UNEQUAL, encryption, rule=rule), pooled(UNEQUAL)
     assert not job.rejected
     assert job.status.round < 15
     assert numbers(job.odds, "coefficient") == pytest.approx(coefficients, abs=tolerance)
@@ -104,6 +104,10 @@ def test_unequal_sites_get_the_pooled_fit(fit, encryption, tolerance, rule):
     low = np.exp(coefficients - 1.959964 * errors)
     assert numbers(job.odds, "low_95")[1:] == pytest.approx(low[1:], rel=tolerance)
     assert [row["term"] for row in job.odds][2:4] == ["per unit", "b vs =a"]
+
+    predict(job.out, job.folder / "0.csv")
+    predictions = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
+    assert numbers(predictions, "p_1") == pytest.approx(chances[:900], abs=10 * tolerance)
 
 
 @pytest.mark.parametrize("rule", ["misconduct", "auto"])
@@ -119,13 +123,6 @@ def test_published_sites_with_one_class_or_few_cases_get_the_pooled_fit(
     job = fit(sites, encryption, rule=rule)
     assert not job.rejected
     assert numbers(job.odds, "coefficient") == pytest.approx(pooled(sites)[0], abs=tolerance)
-
-
-def test_predict_gives_the_pooled_probabilities(fit, capsys):
-    job = fit(UNEQUAL)
-    predict(job.out, job.folder / "0.csv")
-    predictions = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
-    assert numbers(predictions, "p_1") == pytest.approx(pooled(UNEQUAL)[2][:900], abs=1e-5)
 
 
 def test_a_column_that_only_one_site_fills_is_kept(fit):
