@@ -10,9 +10,11 @@ import re
 import secrets
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from tests.cluster.kube import ROOT, Kubectl, require_disposable_cluster, resource, until
 from tests.cluster.nodes import spare_volumes
@@ -132,9 +134,9 @@ def report(what: str, measured: float, limit: float) -> bool:
 
 def main() -> None:
     require_disposable_cluster()
-    release = Release()
     example, fleet = (Kubectl(f"reminder-bench-{secrets.token_hex(3)}") for _ in range(2))
     with ExitStack() as stack:
+        release = Release(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         release.install()
         stack.callback(release.uninstall)
         stack.enter_context(spare_volumes())
