@@ -46,7 +46,7 @@ def rows_in(folder):
 
 def test_a_sweep_writes_a_table_a_csv_file_and_plots_alike_on_one_core_and_two(tmp_path, monkeypatch):
     monkeypatch.setenv("REMINDER_HOME", str(tmp_path / "home"))
-    manifest = edited(tmp_path, {})
+    manifest = edited(tmp_path, {"task": {"table": {"target": "target"}}}, sample={"name": "iris"})
     flags = (
         "--clients 8 --partition iid --partition dirichlet:0.5 --attack scale --attack backdoor "
         "--attackers 1 --attackers 25% --rule auto --rule fedavg --seed 1 --seed 2 --rounds 4"

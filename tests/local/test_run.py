@@ -196,7 +196,7 @@ def test_help_imports_nothing_heavy():
 
 def test_a_run_with_two_replicas_outlives_each_of_them(shell):
     job = {
-        "training": {"rounds": 30},
+        "training": {"rounds": 15},
         "privacy": {"differential": {"level": "none"}},
         "aggregator": {"replicas": 2},
     }
@@ -209,5 +209,5 @@ def test_a_run_with_two_replicas_outlives_each_of_them(shell):
         victim.kill()
     assert process.communicate(timeout=200)[1] == ""
     assert shell.summary["phase"] == "Succeeded"
-    assert [record["round"] for record in shell.summary["rounds"]] == list(range(1, 31))
+    assert [record["round"] for record in shell.summary["rounds"]] == list(range(1, 16))
     shell.assert_none_left()

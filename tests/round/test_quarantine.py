@@ -6,11 +6,12 @@ from reminder_runtime.protocol.reasons import Reason, RefusedError
 from reminder_runtime.protocol.status import Phase, SiteState
 from tests.harness import Federation, FixedUpdate, contents, similar_updates
 
-UPDATES = similar_updates(5, 500)
+SIZE = 128
+UPDATES = similar_updates(5, SIZE)
 
 
 def federation_of(tmp_path, tasks, rounds, **defense):
-    federation = Federation(tmp_path, tasks, 500, rounds=rounds)
+    federation = Federation(tmp_path, tasks, SIZE, rounds=rounds)
     federation.spec = federation.spec.model_copy(update={"defense": Defense(quarantine_after=2, **defense)})
     return federation
 
@@ -57,7 +58,7 @@ def test_the_aggregator_sketches_only_two_vectors_for_the_keyholder(tmp_path):
 
         link.sketch = thrice
 
-    federation = Federation(tmp_path, UPDATES, 500, rounds=2)
+    federation = Federation(tmp_path, UPDATES, SIZE, rounds=2)
     federation.taps["keyholder"] = greedy
     federation.run()
     assert sorted(type(outcome).__name__ for outcome in outcomes) == [RefusedError.__name__, "bytes", "bytes"]

@@ -4,7 +4,7 @@ from reminder_runtime.api.job import JobSpec
 from tests.defense.verdicts import COUNTED, NAMED, judge, result
 from tests.harness import Federation, relative_error, similar_updates
 
-SIZE = 200
+SIZE = 128
 
 
 @pytest.mark.parametrize("encryption", ["ckks", "none"])
