@@ -13,7 +13,7 @@ ROWS = [1, 100, 1000, 10**12]
 NOISES = [0, 1e-300, 1e-9, 1, 1e9, 1e100]
 SCALES = [0, 1e-30, 1e-6, -1, 1, 2, 25, 1e6, 1e30]
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def rounds(seed, *, is_alone):

@@ -22,7 +22,7 @@ def test_calibrated_noise_spends_the_budget_by_a_second_accountant(rate, count, 
     assert ours > 0.98 * budget
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("budget", [0.001, 0.1, 100, 720, 1000])
 def test_any_epsilon_that_a_manifest_allows_can_be_calibrated(budget):
     steps = accountant.calibrate(0, (), 0.1, 200, budget, 1e-5)

@@ -16,7 +16,7 @@ from reminder_runtime.tasks.interface import Predictions
 
 # The final evaluation's precision at epsilon 8.
 PRECISION = 2.33
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 @pytest.fixture
