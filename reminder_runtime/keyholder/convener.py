@@ -38,7 +38,7 @@ from reminder_runtime.protocol.status import Phase, SiteState
 # How long a quorum waits for sites that are expected but not yet online.
 PATIENCE_SECONDS = 60.0
 # After the survey a late site only misses a round, so it is waited for only while others still arrive.
-ARRIVAL_SECONDS = 4.0
+ARRIVAL_SECONDS = 3.0
 # The first question also loads each site's data, which a short roundTimeout does not allow for.
 _LEAST_SURVEY_SECONDS = 600
 _BATCH_BYTES = 1 << 20

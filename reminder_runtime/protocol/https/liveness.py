@@ -10,7 +10,7 @@ import sys
 
 from aiohttp import AddrInfoType
 
-_KEEPALIVE = {"TCP_KEEPIDLE": 4, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3}
+_KEEPALIVE = {"TCP_KEEPIDLE": 3, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 4}
 _UNACKNOWLEDGED_MILLISECONDS = 6000
 _RETRANSMITS_AT = 2
 """In Linux's tcp_info."""
