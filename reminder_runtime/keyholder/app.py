@@ -21,7 +21,7 @@ def build_app(
     @app.get("/v1/status")
     async def status(request: Request, assignment: str, known: str = "") -> Response:
         caller(request, credentials, Role.OPERATOR)
-        if not opened.done() or opened.result().assignment.version != assignment:
+        if not opened.done() or opened.exception() or opened.result().assignment.version != assignment:
             raise RefusedError(Reason.STALE, "the keyholder does not have that assignment")
         return reply(await opened.result().board.news(known))
 
@@ -30,6 +30,8 @@ def build_app(
         caller(request, credentials, Role.OPERATOR)
         assignment = await receive(request, Assignment)
         if opened.done():
+            if opened.exception():
+                return Response(status_code=409)
             await opened.result().reassign(assignment)
             return reply(opened.result().board.status)
         try:

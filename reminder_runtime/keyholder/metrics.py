@@ -17,7 +17,7 @@ class JobMetrics:
         self._since = time.time()
 
     def add_to(self, page: Page) -> None:
-        if not self._opened.done():
+        if not self._opened.done() or self._opened.exception():
             return
         job = self._opened.result()
         figures = Figures.of(job.board.status, job.assignment)

@@ -22,6 +22,8 @@ def check(rig, earlier_ledger, earlier_round):
     receipts = [site.disk / "jobs" / rig.uid / RECEIPTS_FILE for site in rig.sites]
     audit = verify(rig.out, receipts=[path for path in receipts if path.exists() and path.stat().st_size])
     assert audit.is_intact, audit.problem
+    for host in rig.hosts.values():
+        assert "Traceback" not in host.log, f"{host.name} logged a traceback"
     sums = _witnessed(rig.hosts["aggregator"], "sum")
     for site in rig.sites:
         sent = _witnessed(site, "sent")
