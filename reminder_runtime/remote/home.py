@@ -59,9 +59,16 @@ class SiteHome:
         except (FileNotFoundError, ValueError):
             raise InputError(f"{self.identity_file} is missing or damaged; {NEW_TOKEN}") from None
 
+    @property
+    def trust(self) -> Trust:
+        try:
+            return Trust(self.authority_file.read_text("ascii").encode())
+        except (FileNotFoundError, ValueError):
+            raise InputError(f"{self.authority_file} is missing or damaged; {NEW_TOKEN}") from None
+
     def registrar(self) -> RemoteRegistrar:
         enrolled = parse(Enrolled, self._enrolled_file.read_bytes(), self._enrolled_file)
-        return RemoteRegistrar(enrolled.endpoint, self.authority_file.read_text(), self.identity_file)
+        return RemoteRegistrar(enrolled.endpoint, self.trust.pem.decode(), self.identity_file)
 
     async def enrol(self, token: Token) -> Identity:
         """Nothing is written unless it succeeds, and the record of privacy spent is left as it is."""
@@ -74,7 +81,7 @@ class SiteHome:
 
     async def rotate(self) -> None:
         old = self.identity
-        new = await _certified(self.registrar(), Trust(self.authority_file.read_bytes()), old.principal)
+        new = await _certified(self.registrar(), self.trust, old.principal)
         write_atomically(self.identity_file, Identity(new.key, new.certificate, old.key).to_pem())
 
 

@@ -1,5 +1,6 @@
 """Sites and jobs in one namespace, and what can be seen of them."""
 
+import asyncio
 import json
 import sys
 from contextlib import suppress
@@ -9,6 +10,8 @@ import yaml
 
 from reminder_runtime.api import labels
 from reminder_runtime.api.base import GROUP, VERSION
+from reminder_runtime.protocol.https.links import RemoteAggregator
+from reminder_runtime.protocol.reasons import Reason, RefusedError
 from tests.cluster.kube import CommandError, condition, name_of, resource, run, until
 
 REMINDER = Path(sys.executable).with_name("reminder")
@@ -136,6 +139,22 @@ class Results:
 
     def rounds_with(self, site):
         return [record["round"] for record in self.rounds if site in record["accepted"]]
+
+
+def is_admitted(job, credentials):
+    """Asks for an attempt that never was, which tells the two apart and disturbs no round."""
+
+    async def ask(endpoint):
+        aggregator = RemoteAggregator(endpoint, job.name, credentials)
+        try:
+            await anext(aggregator.parcel(0))
+        except RefusedError as error:
+            return error.finding.reason
+        finally:
+            await aggregator.close()
+
+    with job.kubectl.forwarded(f"service/{name_of(job.children('services', 'aggregator')[0])}", 8443) as at:
+        return {Reason.STALE: True, Reason.UNAUTHORIZED: False}[asyncio.run(ask(at))]
 
 
 def restarts(pods):

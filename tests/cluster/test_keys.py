@@ -1,6 +1,5 @@
 """The CA, and keys that change under a running job."""
 
-import asyncio
 import json
 import secrets
 from base64 import b64encode, urlsafe_b64decode
@@ -12,11 +11,9 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from reminder_runtime.api import labels
 from reminder_runtime.crypto.identity import Credentials, Identity, Principal, Role, Trust
-from reminder_runtime.protocol.https.links import RemoteAggregator
-from reminder_runtime.protocol.reasons import Reason, RefusedError
 from tests.cluster.kube import Kubectl, condition, name_of, resource, secret_file, uid_of, until
 from tests.cluster.nodes import longest_secret_delay
-from tests.cluster.study import ENDLESS, NO_NOISE, Job, restarts, site, sites
+from tests.cluster.study import ENDLESS, NO_NOISE, Job, is_admitted, restarts, site, sites
 
 
 def site_secret(kubectl, name):
@@ -27,22 +24,6 @@ def saved_key(kubectl, name, path):
     secret = site_secret(kubectl, name)
     path.write_bytes(secret_file(secret, "identity.pem"))
     return Credentials(path, Trust(secret_file(secret, "ca.crt")))
-
-
-def is_admitted(job, credentials):
-    """Asks for an attempt that never was, which tells the two apart and disturbs no round."""
-
-    async def ask(endpoint):
-        aggregator = RemoteAggregator(endpoint, job.name, credentials)
-        try:
-            await anext(aggregator.parcel(0))
-        except RefusedError as error:
-            return error.finding.reason
-        finally:
-            await aggregator.close()
-
-    with job.kubectl.forwarded(f"service/{name_of(job.children('services', 'aggregator')[0])}", 8443) as at:
-        return {Reason.STALE: True, Reason.UNAUTHORIZED: False}[asyncio.run(ask(at))]
 
 
 def mounted_key(kubectl, pod):

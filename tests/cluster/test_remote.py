@@ -9,13 +9,13 @@ import pytest
 
 from reminder_runtime.api import labels
 from reminder_runtime.api.base import GROUP, VERSION
-from reminder_runtime.crypto.identity import Credentials, Trust
+from reminder_runtime.crypto.identity import Credentials
 from reminder_runtime.crypto.signing import digest
+from reminder_runtime.protocol.enrollment import Token
 from reminder_runtime.remote.home import SiteHome
 from tests.cluster.kube import CommandError, Kubectl, condition, image, resource, run, until
 from tests.cluster.nodes import real_nodes
-from tests.cluster.study import ENDLESS, NO_NOISE, REMINDER, Job, site, sites
-from tests.cluster.test_keys import is_admitted
+from tests.cluster.study import ENDLESS, NO_NOISE, REMINDER, Job, is_admitted, site, sites
 
 REGISTRAR_PORT = 30044
 
@@ -98,12 +98,13 @@ def test_outside_sites_enrol_train_rotate_and_are_shut_out(kubectl, release, tmp
             job.await_more_rounds()
 
             (tmp_path / "first.pem").write_bytes(home.identity_file.read_bytes())
-            first = Credentials(tmp_path / "first.pem", Trust(home.authority_file.read_bytes()))
+            first = Credentials(tmp_path / "first.pem", home.trust)
             assert status()["keyFingerprint"] == digest(first.identity.certificate_der)
             assert is_admitted(job, first)
             kubectl("annotate", "edgeclient", "bare", f"{labels.ROTATE_KEY}=once")
             until(lambda: not is_admitted(job, first), 30)
             assert status()["keyFingerprint"] == digest(home.identity.certificate_der)
+            job.await_site("bare", state="Active")
             rotated = job.ledger_length()
             job.await_more_rounds()
 
@@ -117,7 +118,8 @@ def test_outside_sites_enrol_train_rotate_and_are_shut_out(kubectl, release, tmp
             assert condition(kubectl.get("edgeclient", "bare"), "Ready")["reason"] == "Revoked"
             job.finish()
         seen = kubectl("get", "edgeclients,federatedjobs,events", "-o", "json")
-        assert token.strip() not in seen + release.kubectl("logs", "deployment/reminder-operator")
+        seen += release.kubectl("logs", "deployment/reminder-operator")
+        assert Token.from_text(token).entry.secret not in seen
 
     results = job.fetch(tmp_path / "out")
     results.assert_each_round_applied_once()

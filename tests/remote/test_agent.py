@@ -108,6 +108,15 @@ async def test_the_command_enrols_from_standard_input_and_refuses_the_token_agai
         assert (process.returncode, output[: len(text)]) == (code, text)
 
 
+@pytest.mark.parametrize("name", ["identity.pem", "ca.crt", "enrollment.json"])
+async def test_a_damaged_file_is_named(home, name):
+    whole = (home.folder / name).read_bytes()
+    for content in (b"", whole[: len(whole) // 2], whole.decode().encode("utf-16")):
+        (home.folder / name).write_bytes(content)
+        with pytest.raises(InputError, match=f"{name} is .*damaged"):
+            _ = home.identity, home.registrar()
+
+
 def test_one_client_at_a_time_holds_a_home_and_one_that_has_not_enrolled_says_so(tmp_path):
     home = SiteHome(tmp_path)
     with home.held(), pytest.raises(InputError, match="stop it first"), home.held():
