@@ -87,12 +87,12 @@ def test_no_patient_moves_a_step_by_more_than_the_clip(random):
     assert norms == pytest.approx([0.5] * 50, rel=1e-5)
 
 
-@pytest.mark.parametrize("level", ["none", "record"])
-def test_an_encrypted_job_learns_rings_and_predicts_without_its_sites(
-    tmp_path, monkeypatch, capsys, random, level
+@pytest.mark.parametrize(("encryption", "level"), [("none", "none"), ("ckks", "record")])
+def test_a_job_learns_rings_and_predicts_without_its_sites(
+    tmp_path, monkeypatch, capsys, random, encryption, level
 ):
     task = {"table": {"target": "y", "model": "similarity"}}
-    spec = JobSpec.model_validate(harness.job_spec(5, "ckks", level).model_dump() | {"task": task})
+    spec = JobSpec.model_validate(harness.job_spec(5, encryption, level).model_dump() | {"task": task})
     paths = [save(tmp_path / f"{at}.csv", rings(random, 1000)) for at in range(3)]
     sites = [table.site_task(spec, Dataset(name="d", path=str(path))) for path in paths]
     job = harness.Federation(tmp_path, sites, 0)
