@@ -125,10 +125,11 @@ def test_an_error_that_went_into_a_sum_is_not_sent_again(tmp_path, is_confirmed)
 
     def masked(request):
         guidance = packed({"compression": {"seed": np.array([request.announcement.round], "<i8")}})
-        response = respond(replace(request, parcel=replace(request.parcel, guidance=guidance)))
-        sent.append(
-            response.report.norm / Sender(each.training.compression, guidance, 100).compressor.size ** 0.5
-        )
+        size = Sender(each.training.compression, guidance, 100).compressor.size
+        announcement = request.announcement.model_copy(update={"size": size})
+        parcel = replace(request.parcel, guidance=guidance)
+        response = respond(replace(request, announcement=announcement, parcel=parcel))
+        sent.append(response.report.norm / size**0.5)
         if is_confirmed or request.announcement.round == 1:
             response.on_delivery()
         return replace(response, chunks=())
