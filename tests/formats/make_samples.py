@@ -86,6 +86,8 @@ def main():
         # They are large, and only a survey reads them.
         for answers in set(folder.glob("home/**/answers")) - {site_folder(folder, "finished") / "answers"}:
             shutil.rmtree(answers)
+        for taken_by_hand in samples.glob("cluster-resources.yaml"):
+            shutil.copy(taken_by_hand, folder)
         shutil.rmtree(samples, ignore_errors=True)
         shutil.copytree(folder, samples, ignore=shutil.ignore_patterns(*LEFT_OUT))
         for path in filter(Path.is_file, samples.rglob("*")):

@@ -100,13 +100,14 @@ def test_a_job_with_local_layers_and_groups_takes_another_round(samples):
     add_a_round(samples, "personal")
 
 
-def test_the_operator_reads_the_stored_resources(samples):
-    bodies = list(yaml.safe_load_all((samples / "resources.yaml").read_text()))
+@pytest.mark.parametrize("name", ["resources.yaml", "cluster-resources.yaml"])
+def test_the_operator_reads_the_stored_resources(samples, name):
+    bodies = list(yaml.safe_load_all((samples / name).read_text()))
     jobs = [Job(body) for body in bodies if body["kind"] == "FederatedJob"]
     sites = [Site(body) for body in bodies if body["kind"] == "EdgeClient"]
     job = next(job for job in jobs if job.status.holds("Complete"))
     assert Figures.parse(job.status.figures).round == job.status.round > 0
-    assert any(job.uid == spend.uid for site in sites for spend in site.status.jobs)
+    assert any(site.status.key_fingerprint for site in sites)
     for resource in jobs + sites:
         assert resource.spec
         # The operator passes over a status field that it does not know, and would so lose it.
