@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from reminder_runtime.errors import InputError
 
 MAX_GROUP_BYTES = 2**30
 
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
 
 
@@ -32,29 +34,36 @@ def open_rows(path: Path, options: ReadOptions) -> Iterator[Rows]:
             size = _unpacked_size(metadata, path.name)
             layout = Layout(typed.DELIMITER, _names(fields, options, path.name), len(fields), [])
             # Repeated texts stay in their dictionary, so a long one is not copied for each row.
-            deltas = {chunk.path_in_schema for chunk in _delta_chunks(metadata)}
+            chunks = _delta_chunks(stream, metadata)
+            deltas = {chunk.path_in_schema for chunk in chunks}
             texts = [field.name for field in fields if field.type in _TEXT_TYPES and field.name not in deltas]
             file = pq.ParquetFile(
                 stream, metadata=metadata, read_dictionary=texts, buffer_size=2**16, pre_buffer=False
             )
-            blocks = _blocks(file, [field.name for field in fields], layout, options, path.name)
+            batches = _batches(file, [field.name for field in fields], chunks, path.name)
+            blocks = _blocks(batches, metadata.num_rows, layout, options, path.name)
             yield Rows(layout.names, blocks, layout.notes, size=size, count=metadata.num_rows)
     except (pa.ArrowException, OSError, UnicodeError):
         raise InputError(f"{path.name}: is a damaged or unusual Parquet file. Export it again") from None
 
 
-def _delta_chunks(metadata: pq.FileMetaData) -> Iterator[pq.ColumnChunkMetaData]:
+def _delta_chunks(stream: BinaryIO, metadata: pq.FileMetaData) -> list[pq.ColumnChunkMetaData]:
     """Texts that are stored by how they differ from the one above. Arrow gives these no dictionary."""
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for chunk in map(group.column, range(metadata.num_columns)):
-            if {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}.intersection(chunk.encodings):
-                yield chunk
+    texts = [at for at, column in enumerate(metadata.schema) if column.physical_type.endswith("BYTE_ARRAY")]
+    file, chunks = pq.ParquetFile(stream, metadata=metadata, buffer_size=2**16, pre_buffer=False), []
+    for group in range(metadata.num_row_groups if texts else 0):
+        # Arrow aborts the process when asked about a damaged chunk, but raises when asked to read it.
+        next(file.reader.iter_batches(1, [group], texts, use_threads=False), None)
+        chunks += map(metadata.row_group(group).column, texts)
+    return [chunk for chunk in chunks if _DELTAS.intersection(chunk.encodings)]
 
 
-def _batches(file: pq.ParquetFile, columns: list[str], source: str) -> Iterator[pa.RecordBatch]:
+def _batches(
+    file: pq.ParquetFile, columns: list[str], deltas: list[pq.ColumnChunkMetaData], source: str
+) -> Iterator[pa.RecordBatch]:
     # A text that is stored as a difference may unpack to as much as its whole chunk.
     longest: dict[str, int] = {}
-    for chunk in _delta_chunks(file.metadata):
+    for chunk in deltas:
         if "DELTA_BYTE_ARRAY" in chunk.encodings:
             name = chunk.path_in_schema
             longest[name] = max(longest.get(name, 0), chunk.total_uncompressed_size)
@@ -100,13 +109,13 @@ def _names(fields: list[pa.Field], options: ReadOptions, source: str) -> list[st
 
 
 def _blocks(
-    file: pq.ParquetFile, columns: list[str], layout: Layout, options: ReadOptions, source: str
+    batches: Iterator[pa.RecordBatch], rows: int, layout: Layout, options: ReadOptions, source: str
 ) -> Iterator[Block]:
     """The last rows, where a footer may be, go through the text reader."""
-    body = max(0, file.metadata.num_rows - delimited.tail_rows(options))
+    body = max(0, rows - delimited.tail_rows(options))
     start = 0
     tail: list[str] = []
-    for batch in _batches(file, columns, source):
+    for batch in batches:
         if len(upper := batch[: max(0, body - start)]):
             filled = ~np.logical_and.reduce([_nulls(column) for column in upper.columns])
             upper = upper if filled.all() else upper.filter(filled)

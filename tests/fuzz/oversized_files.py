@@ -1,6 +1,7 @@
 """Files past each limit, and how their readers fare: python -m tests.fuzz.oversized_files FILE"""
 
 import io
+import os
 import sys
 import time
 import zipfile
@@ -17,6 +18,7 @@ from reminder_runtime.data import lines, parquet, reading, sheet
 from reminder_runtime.errors import InputError
 
 _MIB = b" " * (1 << 20)
+_SHARED_ROW = b"<row>" + b'<c t="s"><v>0</v></c>' * 20 + b"</row>"
 
 
 def texts():
@@ -38,21 +40,21 @@ def texts():
     }
 
 
-def workbook(path, rows, padding=0, **cells):
+def workbook(path, added, **cells):
+    """`added` are pieces of XML for the end of its sheet. They can refer to one long shared text."""
     book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    for place, value in cells.items():
+    for place, value in ({"A1": "a", "A2": 1} | cells).items():
         book.active[place] = value
     book.save(plain := io.BytesIO())
     with (
         zipfile.ZipFile(plain) as source,
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as out,
     ):
-        for name in source.namelist():
+        out.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 32_000}</t></si></sst>")
+        for name in set(source.namelist()) - {"xl/sharedStrings.xml"}:
             head, end, tail = source.read(name).partition(b"</sheetData>")
             with out.open(name, "w", force_zip64=True) as part:
-                part.writelines([head, *[_MIB] * (padding if end else 0), end, tail])
+                part.writelines([head, *(added if end else []), end, tail])
 
 
 def write_all(folder):
@@ -61,27 +63,36 @@ def write_all(folder):
     with (folder / "table size.csv").open("w") as file:
         file.write("a,b\n" + "1,2\n" * 2_000_000)
         file.truncate(reading.MAX_BYTES + 1)
-    workbook(folder / "a workbook that inflates.xlsx", [["a"], [1]], (sheet.MAX_MEMORY >> 20) + 1)
-    workbook(folder / "two cells far apart.xlsx", [["a"], [1]], XFD1048576=1)
-    workbook(folder / "one long text in many cells.xlsx", [["x" * 32_000] * 100] * 800)
+    workbook(folder / "a workbook that inflates.xlsx", [_MIB] * ((sheet.MAX_MEMORY >> 20) + 1))
+    workbook(folder / "two cells far apart.xlsx", [], XFD1048576=1)
+    workbook(folder / "one long text in many cells.xlsx", [_SHARED_ROW] * 10_000)
     zeros = pa.chunked_array([np.zeros(1 << 20, np.int8)] * ((reading.MAX_CELLS >> 20) + 1))
     pq.write_table(pa.table({"a": zeros}), folder / "cells.parquet")
     long = pa.chunked_array([[_MIB.decode()]] * ((parquet.MAX_GROUP_BYTES >> 20) + 1), pa.large_string())
     options = {"use_dictionary": False, "compression": "zstd", "write_statistics": False}
     pq.write_table(pa.table({"a": long}), folder / "a row group that inflates.parquet", **options)
+    alike = pa.chunked_array([pa.array(["x" * 1024] * 1024)] * ((parquet.MAX_GROUP_BYTES >> 20) + 1))
     delta = {"column_encoding": "DELTA_BYTE_ARRAY"}
-    pq.write_table(pa.table({"a": long}), folder / "delta-encoded text.parquet", **options, **delta)
+    pq.write_table(pa.table({"a": alike}), folder / "delta-encoded text.parquet", **options, **delta)
+
+
+def cpu_seconds():
+    return sum(os.times()[:4])
 
 
 def main(path):
-    """Prints the seconds to the refusal, and its words."""
-    began = time.monotonic()
+    """Prints the seconds to the refusal, those of CPU time, and its words."""
+    began, spent = time.monotonic(), cpu_seconds()
     try:
         manifests.load_manifests([path]) if path.suffix == ".yaml" else reading.read_table(
             path, ReadOptions()
         )
     except InputError as error:
-        print(time.monotonic() - began, str(error).replace(str(path), "").replace(path.name, "")[:150])
+        print(
+            time.monotonic() - began,
+            cpu_seconds() - spent,
+            str(error).replace(str(path), "").replace(path.name, "")[:150],
+        )
     else:
         sys.exit("it was read")
 

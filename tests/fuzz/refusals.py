@@ -33,8 +33,10 @@ def files(folder):
     for path in sorted(folder.iterdir(), key=lambda path: path.suffix):
         command = [sys.executable, "-m", oversized_files.__name__, path]
         done = subprocess.run(command, capture_output=True, text=True, preexec_fn=capped(MEMORY))
-        seconds, _, words = done.stdout.strip().partition(" ")
-        yield path.name, float(seconds or "inf"), words.lstrip(":, ") or done.stderr[-200:]
+        seconds, cpu, words = (
+            done.stdout.strip().split(" ", 2) if done.stdout else ("inf", "inf", done.stderr[-200:])
+        )
+        yield path.name, float(seconds), f"({float(cpu):.2f} s of CPU) {words.lstrip(':, ')}"
 
 
 class Trials:

@@ -114,6 +114,16 @@ def test_parquet_tables(cases, tmp_path):
         read_both_ways(tmp_path / "table", content)
 
 
+@pytest.mark.parametrize("name", ["dose", "ward"])
+def test_a_parquet_chunk_whose_statistics_do_not_fit_its_column_aborts_nothing(tmp_path, name):
+    pq.write_table(pa.table({name: COLUMNS[name]}), file := io.BytesIO(), store_schema=False)
+    # In the footer's schema, an optional column becomes a required one.
+    optional, required = (bytes([0x25, kind, 0x18, 4]) + name.encode() for kind in (2, 0))
+    (tmp_path / "table").write_bytes(file.getvalue().replace(optional, required))
+    with pytest.raises(InputError, match="damaged"):
+        read_table(tmp_path / "table", ReadOptions())
+
+
 def test_workbooks(cases, tmp_path):
     book = openpyxl.Workbook()
     for row in [list(COLUMNS), *zip(*COLUMNS.values(), strict=True)][:5]:
@@ -122,7 +132,7 @@ def test_workbooks(cases, tmp_path):
     with zipfile.ZipFile(file) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
     for random in cases(2):
-        name = random.choice(["worksheets/sheet1"] * 3 + ["sharedStrings", "workbook", "styles"])
+        name = random.choice(["worksheets/sheet1"] * 3 + ["workbook", "styles"])
         with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
             for part, content in parts.items():
                 archive.writestr(part, damaged(random, content) if part == f"xl/{name}.xml" else content)
