@@ -44,10 +44,12 @@ def keep(path: Path, receipt: Receipt) -> None:
 def read_receipts(path: Path) -> Iterator[Receipt]:
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
-            if not line.endswith(b"\n") and len(line) < _MAX_LINE_BYTES:
-                return
+            if not line.strip():
+                continue
             try:
                 yield Receipt.model_validate_json(line)
             except ValidationError as error:
+                if not line.endswith(b"\n") and len(line) < _MAX_LINE_BYTES:
+                    return  # A crash has torn it.
                 problem = NEWER if is_newer(error) else f"is not a receipt; give a site's {RECEIPTS_FILE}"
                 raise InputError(f"line {number} of {path} {problem}") from None

@@ -16,7 +16,7 @@ import yaml
 from reminder_runtime.api.manifests import load_manifests
 from reminder_runtime.api.read import ReadOptions
 from reminder_runtime.audit.ledger import LEDGER_FILE
-from reminder_runtime.audit.receipts import RECEIPTS_FILE
+from reminder_runtime.audit.receipts import RECEIPTS_FILE, read_receipts
 from reminder_runtime.audit.verify import verify
 from reminder_runtime.data.profile import profile
 from reminder_runtime.data.reading import read_table
@@ -144,6 +144,8 @@ def test_ledgers_receipts_and_summaries(cases, tmp_path):
     federation.run()
     receipts, ledger = next((tmp_path / "site-0").rglob(RECEIPTS_FILE)), federation.out / LEDGER_FILE
     assert verify(federation.out, receipts=[receipts]).is_intact
+    (mailed := tmp_path / "mailed").write_bytes(receipts.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
+    assert list(read_receipts(mailed)) == list(read_receipts(receipts))
     for random in cases(50):
         path = random.choice([ledger, ledger, receipts, federation.out / "summary.json"])
         whole = path.read_bytes()
