@@ -83,7 +83,7 @@ def client(
                 # A pod is given the same token at every start.
                 if not home.is_enrolled:
                     raise
-                logging.getLogger(__name__).info("keeping the present enrolment: %s", error)
+                logging.getLogger(__name__).info("already enrolled, so ignoring the token (%s)", error)
         site = home.identity.principal
         log_as_json(namespace=site.namespace, site=site.name)
         asyncio.run(Agent(home, OwnSite.load(manifest, site.name), rotate_now=rotate_key).run())
