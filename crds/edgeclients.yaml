@@ -314,6 +314,11 @@ spec:
                     maxItems: 64
                     type: array
                     default: []
+                  allowUncapped:
+                    description: 'In the site''s own manifest: offer data with no budget, which a job may use without
+                      any noise.'
+                    type: boolean
+                    default: false
                 type: object
                 description: The site runs `reminder client` elsewhere, under a manifest of its own. It gets no
                   pod or key here.

@@ -50,6 +50,8 @@ class Pin(Model):
 class External(Model):
     keyholders: list[Pin] = Field(default=[], max_length=64)
     """Work only for these keyholders. By default, for that of any job that selects the site."""
+    allow_uncapped: bool = False
+    """In the site's own manifest: offer data with no budget, which a job may use without any noise."""
 
     def admits(self, job: str, uid: str) -> bool:
         return not self.keyholders or any(

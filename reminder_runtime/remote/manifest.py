@@ -34,6 +34,12 @@ class OwnSite:
                 "remove it, and use policy.allowCustomCode to consent to the code at this site"
             )
         datasets = [_located(dataset, file) for dataset in spec.datasets]
+        uncapped = [dataset.name for dataset in datasets if dataset.path and not dataset.budget]
+        if uncapped and not (spec.external and spec.external.allow_uncapped):
+            raise InputError(
+                f"{file}: dataset {uncapped[0]} has no budget, so the cluster could turn differential "
+                "privacy off; give it one, such as budget: {epsilon: 20}, or set external.allowUncapped"
+            )
         return cls(spec.model_copy(update={"datasets": datasets}), file.absolute().parent)
 
 

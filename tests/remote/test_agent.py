@@ -131,8 +131,15 @@ def test_one_client_at_a_time_holds_a_home_and_one_that_has_not_enrolled_says_so
         ({"policy": {"allowedImages": ["vetted"]}}, "allowedImages cannot be enforced"),
         ({"datasets": [], "external": {}}, "must list its data"),
         ({"datasets": [{"name": "a", "path": "gone.csv"}]}, "gone.csv does not exist"),
+        ({"datasets": [{"name": "a", "path": "heart.csv"}]}, "dataset a has no budget"),
     ],
 )
 def test_a_manifest_that_cannot_be_kept_to_is_refused(tmp_path, spec, complaint):
     with pytest.raises(InputError, match=complaint):
         own(tmp_path, **spec)
+
+
+def test_data_goes_without_a_budget_if_it_is_public_or_the_site_says_so(tmp_path):
+    public, private = {"name": "a", "sample": {"name": "iris"}}, {"name": "a", "path": "heart.csv"}
+    for spec in ({"datasets": [public]}, {"datasets": [private], "external": {"allowUncapped": True}}):
+        assert own(tmp_path, **spec).spec.dataset("a").budget is None
