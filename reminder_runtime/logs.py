@@ -9,7 +9,7 @@ from types import MappingProxyType
 
 from pythonjsonlogger.json import JsonFormatter
 
-_ROUNDS_LOGGED = 100
+_FIRST_LOGGED, _THEN_EVERY = 100, 500
 _subject = ContextVar("subject", default=MappingProxyType[str, str | int]({}))
 
 
@@ -40,7 +40,7 @@ def about(**fields: str | int) -> Iterator[None]:
 
 def routine_level(round: int) -> int:
     """For a line that every round has. The ledger and the receipts keep them all, so a long job logs few."""
-    return logging.INFO if round <= _ROUNDS_LOGGED or round % _ROUNDS_LOGGED == 0 else logging.DEBUG
+    return logging.INFO if round <= _FIRST_LOGGED or round % _THEN_EVERY == 0 else logging.DEBUG
 
 
 def readable(log: str) -> list[str]:

@@ -101,7 +101,7 @@ class Account:
         """What `measure` makes of an allowance, or None if no evaluation is due."""
         spend = self.spend()
         for done in reversed(spend.evaluations):
-            if done.model == model and (done.stage is None or not final):
+            if done.model == model and done.result and (done.stage is None or not final):
                 return done.result
         stage = None if final else spend.round * (PROGRESS_EVALUATIONS + 1) // rounds
         if not self._evaluation_precision(spend, stage):
@@ -111,6 +111,7 @@ class Account:
             if not (precision := self._evaluation_precision(spend, stage)):
                 return None
             result = measure(self._release(precision, lambda *_: None))
+            spend.evaluations = [each.superseded() for each in spend.evaluations]
             spend.evaluations.append(Evaluated(model=model, stage=stage, precision=precision, result=result))
         return result
 

@@ -21,6 +21,11 @@ class Evaluated(BaseModel, frozen=True):
     """None for the final evaluation."""
     precision: NonNegativeFloat
     result: str
+    """Empty once it cannot be asked for again."""
+
+    def superseded(self) -> "Evaluated":
+        """Training has moved on from the model of a stage, so only the charge need stay."""
+        return self.model_copy(update={"result": ""}) if self.stage else self
 
 
 class Spend(Stored):

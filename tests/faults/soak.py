@@ -83,7 +83,7 @@ def summarized(figure, values):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=1100, help=f"a multiple of {_WINDOW}")
+    parser.add_argument("--rounds", type=int, default=1000, help=f"a multiple of {_WINDOW}")
     rounds, grown = parser.parse_args().rounds, []
     with tempfile.TemporaryDirectory(prefix="soak-") as folder:
         samples = measure(Path(folder), rounds)

@@ -20,8 +20,12 @@ class Backlog:
 
     def reaches(self, offset: int) -> bool:
         """Whether the upload can go on from this byte."""
-        failed = self._making and self._making.done() and self._making.exception()
-        return self._start <= offset <= self._end and not failed
+        return self._start <= offset <= self._end
+
+    @property
+    def has_failed(self) -> bool:
+        """The source has, so that no replica can help."""
+        return bool(self._making and self._making.done() and self._making.exception())
 
     async def since(self, offset: int) -> AsyncIterator[bytes]:
         while offset < self._end or not self._is_whole:

@@ -62,6 +62,8 @@ class RemoteAggregator(Connection):
             try:
                 await self.call("POST", path, backlog.since(turn.held))
             except UnreachableError as error:
+                if backlog.has_failed:
+                    raise
                 await backoff.sleep()
                 if (following := await self._turn_to_resume(serial, tag, backlog)) is None:
                     raise
