@@ -1,6 +1,7 @@
 """A python task's model, traced by PyTorch's own exporter."""
 
 import logging
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -48,14 +49,16 @@ def python_model(directory: Path, spec: JobSpec, data: Path) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     count, rows = len(tensors), torch.export.Dim("rows")
     try:
-        program = torch.onnx.export(
-            _Flat(model, structure).eval(),
-            (tensors,),
-            input_names=["input"] if count == 1 else [f"input_{at}" for at in range(count)],
-            output_names=["output"],
-            dynamic_shapes=([{0: rows}] * count,),
-            verbose=False,
-        )
+        # The exporter warns of its own use of deprecated classes.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            program = torch.onnx.export(
+                _Flat(model, structure).eval(),
+                (tensors,),
+                input_names=["input"] if count == 1 else [f"input_{at}" for at in range(count)],
+                output_names=["output"],
+                dynamic_shapes=([{0: rows}] * count,),
+                verbose=False,
+            )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise InputError(
