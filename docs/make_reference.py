@@ -72,6 +72,8 @@ def _innermost(node: Schema) -> Schema:
 
 
 def _type(node: Schema) -> str:
+    if node.get("x-kubernetes-preserve-unknown-fields") and node.keys().isdisjoint({"type", "anyOf"}):
+        return "any"
     if members := _members(node):
         most = node.get("maxItems") or node.get("maxProperties")
         limit = f" (up to {most:,})" if most else ""
@@ -81,7 +83,7 @@ def _type(node: Schema) -> str:
     if node.get("pattern") == DURATION_PATTERN:
         return "duration"
     bounds = [
-        f"{strict if node.get(f'exclusive{bound.title()}') else loose} {node[bound]:,}"
+        f"{strict if node.get(f'exclusive{bound.title()}') else loose} {node[bound]:,.10g}"
         for bound, loose, strict in (("minimum", "≥", ">"), ("maximum", "≤", "<"))
         if bound in node
     ]
