@@ -50,7 +50,8 @@ def open_rows(path: Path, options: ReadOptions) -> Iterator[Rows]:
 def _delta_chunks(stream: BinaryIO, metadata: pq.FileMetaData) -> list[pq.ColumnChunkMetaData]:
     """Texts that are stored by how they differ from the one above. Arrow gives these no dictionary."""
     texts = [at for at, column in enumerate(metadata.schema) if column.physical_type.endswith("BYTE_ARRAY")]
-    file, chunks = pq.ParquetFile(stream, metadata=metadata, buffer_size=2**16, pre_buffer=False), []
+    file = pq.ParquetFile(stream, metadata=metadata, buffer_size=2**16, pre_buffer=False)
+    chunks: list[pq.ColumnChunkMetaData] = []
     for group in range(metadata.num_row_groups if texts else 0):
         # Arrow aborts the process when asked about a damaged chunk, but raises when asked to read it.
         next(file.reader.iter_batches(1, [group], texts, use_threads=False), None)

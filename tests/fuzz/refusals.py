@@ -81,9 +81,9 @@ class Trials:
                 request("POST", upload, frames([END, b"[0]," * 200_000])),
             ),
             ("URL size", self.context("a"), request("GET", "/" + "x" * limits.MAX_HEAD_BYTES)),
-            ("header size", self.context("a"), b"GET / HTTP/1.1\r\nx: " + b"y" * (1 << 26)),
+            ("header size", self.context("a"), b"GET / HTTP/1.1\r\nx: " + b"y" * (1 << 22)),
             ("headers", self.context("a"), request("GET", "/", headers=b"x: y\r\n" * 100_000)),
-            ("size with no certificate", self.context(None), request("POST", "/", bytes(1 << 26))),
+            ("size with no certificate", self.context(None), request("POST", "/", bytes(1 << 22))),
         ]:
             await self.timed(name, Caller(self.server.port, context).ask(content, 60))
 
