@@ -61,6 +61,8 @@ studies: install
 	$(BIN)/python -m benchmarks.lifecycle
 	$(BIN)/python -m benchmarks.contribution
 	$(BIN)/python -m benchmarks.examples
+	$(BIN)/python -m benchmarks.misconduct
+	$(BIN)/python -m benchmarks.many_sites
 
 crds: install
 	$(BIN)/python -m reminder_operator.crds

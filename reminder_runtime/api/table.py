@@ -1,14 +1,37 @@
 """The built-in task for tables."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, ValidationInfo
 
 from reminder_runtime.api.base import Cell, Model, NumberAsText
 from reminder_runtime.api.read import MAX_COLUMNS
 from reminder_runtime.api.rules import rule
 
 Key = Annotated[str, NumberAsText]
+
+
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def label_order(label: str) -> tuple[int, float, str]:
+    """Numbers by their size, and then words."""
+    return (0, float(label), "") if NUMBER.fullmatch(label) else (1, 0, label.casefold().replace(" ", ""))
+
+
+def _in_order(classes: dict[str, list[str]], info: ValidationInfo) -> dict[str, list[str]]:
+    """Kubernetes does not keep the order in which a map was written, so nothing may depend on it."""
+    positive = info.data.get("positive")
+    names = sorted(classes, key=lambda name: (name == positive, min(map(label_order, classes[name])), name))
+    return {name: classes[name] for name in names}
+
+
+_Classes = Annotated[
+    dict[Key, Annotated[list[Cell], Field(min_length=1)]],
+    Field(min_length=2, max_length=1000),
+    AfterValidator(_in_order),
+]
 
 
 class Column(Model):
@@ -64,9 +87,9 @@ class TableTask(Model):
     """The column to predict."""
     kind: Literal["classification", "regression"] = "classification"
     """Whether the target is a class or a number."""
-    classes: dict[Key, Annotated[list[Cell], Field(min_length=1)]] | None = Field(
-        default=None, min_length=2, max_length=1000
-    )
+    positive: str | None = Field(default=None, max_length=1024)
+    """The class that F1 and odds ratios are about. By default, the one with the higher values."""
+    classes: _Classes | None = None
     """Each class, with the target's values that belong to it. An unlisted value is an error."""
     exclude: list[Cell] = Field(default=[], max_length=MAX_COLUMNS)
     """Columns that the model must not see."""
@@ -74,6 +97,13 @@ class TableTask(Model):
     """Types, bounds, scales and categories, by column. What is declared costs no privacy."""
     model: Literal["linear", "mlp", "glore", "similarity"] = "linear"
     """Linear or logistic regression, one hidden layer, exact logistic regression, or patient similarity."""
+
+    @rule(
+        "!has(self.positive) || (has(dyn(self).classes) && dyn(self).classes[?self.positive].hasValue())",
+        "positive must be one of the names in classes",
+    )
+    def _positive_is_a_class(self) -> bool:
+        return self.positive is None or self.positive in (self.classes or ())
 
     @rule("!has(dyn(self).classes) || self.kind == 'classification'", "classes needs kind: classification")
     def _classes_need_classification(self) -> bool:

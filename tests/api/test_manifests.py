@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
@@ -10,6 +11,7 @@ from reminder_runtime.api.edge_client import EdgeClient
 from reminder_runtime.api.job import FederatedJob
 from reminder_runtime.api.manifests import load_manifests
 from reminder_runtime.api.selector import Selector
+from reminder_runtime.api.table import TableTask
 from reminder_runtime.errors import InputError
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -144,3 +146,14 @@ def test_selectors_match_as_in_kubernetes(operator, values, matched):
     )
     labels = {"a": {"k": "a"}, "b": {"k": "b"}, "-": {}}
     assert "".join(name for name in labels if selector.matches(labels[name])) == matched
+
+
+@pytest.mark.parametrize("written", ["healthy: [9], disease: [10, x]", "disease: [x, 10], healthy: [9]"])
+def test_the_positive_class_does_not_depend_on_the_order_of_a_map(written):
+    def order(**more):
+        return list(TableTask(target="y", classes=yaml.safe_load(f"{{{written}}}"), **more).classes)
+
+    assert order() == ["healthy", "disease"]
+    assert order(positive="healthy") == ["disease", "healthy"]
+    with pytest.raises(ValueError, match="one of the names"):
+        order(positive="ill")

@@ -109,6 +109,8 @@ CASES = [
     (table("classes: {a: [yes], b: [c]}"), "classes.a[0]"),
     (table("classes: {a: [], b: [c]}"), "classes.a"),
     (table("classes: {a: [b]}"), "classes"),
+    (table("classes: {a: [0], b: [1]}, positive: a"), None),
+    (table("classes: {a: [0], b: [1]}, positive: c"), "positive"),
     (table("classes: {a: [0], b: [1]}, kind: regression"), "classes"),
     (table(f"exclude: [{'x' * 1025}]"), "exclude[0]"),
     (table("columns: {a: {min: 0, max: 0.5}, b: {categories: [1, x]}, c: {type: number}}"), None),

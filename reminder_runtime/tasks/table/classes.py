@@ -5,9 +5,9 @@ for one site to name it. So the usual labels are asked for, and the budget goes 
 """
 
 import math
-import re
 from collections.abc import Sequence
 
+from reminder_runtime.api.table import NUMBER, label_order
 from reminder_runtime.data.table import PLACEHOLDERS, fold
 from reminder_runtime.errors import InputError
 from reminder_runtime.tasks.table.names import listed
@@ -17,7 +17,6 @@ from reminder_runtime.tasks.table.pooling import Pooled, Sites
 USUAL_LABELS = [*map(str, range(-1, 31)), "no", "yes", "false", "true"]
 
 _LIKELY = ("0", "1", "2")
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _REMEDY = "list every class in task.table.classes, which costs no privacy."
 
 
@@ -37,7 +36,7 @@ def shares(sites: Sites, usual: Pooled) -> tuple[float, float]:
 def without_placeholders(named: Sequence[str]) -> list[str]:
     """Beside numbers, "-" is no class. No site may decide that alone, as one row could sway it."""
     others = [label for label in named if fold(label) not in PLACEHOLDERS]
-    return others if others and all(map(_NUMBER.fullmatch, others)) else list(named)
+    return others if others and all(map(NUMBER.fullmatch, others)) else list(named)
 
 
 def candidates(named: Sequence[str]) -> list[str]:
@@ -74,7 +73,7 @@ def settle(target: str, named: Sequence[str], counts: Pooled) -> tuple[dict[str,
             f"Many values of the target {target!r} are too rare to be named as classes. If it is a quantity, "
             f"set kind: regression. Otherwise {_REMEDY}"
         )
-    labels.sort(key=lambda label: (0, float(label), "") if _NUMBER.fullmatch(label) else (1, 0, fold(label)))
+    labels.sort(key=label_order)
     classes = {label: [label] for label in labels}
     if rest:
         note = f"About {rest:.0f} rows have a class too rare to be named, and form the class {OTHER_CLASS}."

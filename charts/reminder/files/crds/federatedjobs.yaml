@@ -173,6 +173,11 @@ spec:
                         - regression
                         type: string
                         default: classification
+                      positive:
+                        maxLength: 1024
+                        type: string
+                        description: The class that F1 and odds ratios are about. By default, the one with the higher
+                          values.
                       classes:
                         maxProperties: 1000
                         minProperties: 2
@@ -289,6 +294,8 @@ spec:
                     - target
                     type: object
                     x-kubernetes-validations:
+                    - message: positive must be one of the names in classes
+                      rule: '!has(self.positive) || (has(dyn(self).classes) && dyn(self).classes[?self.positive].hasValue())'
                     - message: 'classes needs kind: classification'
                       rule: '!has(dyn(self).classes) || self.kind == ''classification'''
                     - message: 'model: glore needs kind: classification, with two classes'
