@@ -4,6 +4,7 @@ import random
 import shutil
 import ssl
 from dataclasses import replace
+from datetime import timedelta
 
 import aiohttp
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from reminder_operator import kinds
 from reminder_operator.registrar import app
+from reminder_operator.registrar.service import Registrar
 from reminder_runtime.api import labels
 from reminder_runtime.crypto.authority import Authority, requested_key, signing_request
 from reminder_runtime.crypto.identity import Role, UntrustedError, issued_at
@@ -124,6 +126,31 @@ async def test_enrolling_again_retires_every_earlier_key_at_once(cluster, home, 
         await home.registrar().directory()
 
 
+async def test_a_stolen_key_cannot_renew_while_its_successor_is_being_recorded(
+    cluster, home, tmp_path, monkeypatch
+):
+    token, apply, renew = await cluster.invite(), cluster.api.apply, Registrar.renew
+    writing, asked = asyncio.Event(), asyncio.Event()
+
+    async def slow_apply(*arguments):
+        writing.set()
+        await asked.wait()
+        return await apply(*arguments)
+
+    async def noted_renew(*arguments):
+        asked.set()
+        return await renew(*arguments)
+
+    monkeypatch.setattr(cluster.api, "apply", slow_apply)
+    monkeypatch.setattr(Registrar, "renew", noted_renew)
+    enrolling = asyncio.create_task(SiteHome(tmp_path / "new").enrol(token))
+    await writing.wait()
+    cluster.now += timedelta(seconds=2)
+    with pytest.raises(RefusedError, match="retired"):
+        await home.rotate()
+    await enrolling
+
+
 async def test_the_clusters_schedule_and_its_administrator_each_ask_for_one_new_key(cluster, home):
     async def is_asked():
         return (await home.registrar().directory()).rotate
@@ -216,6 +243,19 @@ async def test_strangers_are_rate_limited_without_holding_up_an_enrolled_site(st
     async with stopped.operator() as cluster:
         await (home := SiteHome(tmp_path)).enrol(await cluster.invite())
         assert await statuses(cluster, [b""] * 4) == [400, 400, 429, 429]
+        await home.registrar().directory()
+
+
+async def test_a_retired_key_cannot_use_up_the_allowance_of_its_successor(stopped, tmp_path, monkeypatch):
+    monkeypatch.setattr(app, "REQUESTS_A_SECOND", 0)
+    monkeypatch.setattr(app, "BURST", 3)
+    async with stopped.operator() as cluster:
+        stolen, home = SiteHome(tmp_path / "stolen"), SiteHome(tmp_path)
+        for each in (stolen, home):
+            await each.enrol(await cluster.invite())
+        for _ in range(4):
+            with pytest.raises((RefusedError, UnreachableError), match=r"retired|429"):
+                await stolen.registrar().directory()
         await home.registrar().directory()
 
 

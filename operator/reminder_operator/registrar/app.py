@@ -55,7 +55,8 @@ def build_app(registrar: Registrar, trust: Trust) -> FastAPI:
 
     def caller(request: Request) -> Peer | None:
         site = _site_in(request.state.certificate, trust)
-        if not allowances[site.principal if site else None].take():
+        # A stolen key that has been retired must not keep its successor from renewing.
+        if not allowances[site.principal if site and registrar.counts(site) else None].take():
             raise _BusyError
         return site
 

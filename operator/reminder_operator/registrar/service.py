@@ -4,6 +4,7 @@ It keeps nothing of its own. Its record is the EdgeClient's status, which the AP
 if the EdgeClient is unchanged since it was read. That is what makes a token good once.
 """
 
+import asyncio
 from contextlib import suppress
 
 from cryptography import x509
@@ -30,30 +31,41 @@ from reminder_runtime.protocol.reasons import FindingError, Reason, RefusedError
 class Registrar:
     def __init__(self, context: Context) -> None:
         self._context = context
+        # A key that renewed while its retirement was being written would get a certificate that outlives it.
+        self._certifying = asyncio.Lock()
+
+    def counts(self, peer: Peer) -> bool:
+        """Whether the key is that of an enrolled site, and not retired."""
+        with suppress(FindingError):
+            require_known(self._site(peer.principal), peer)
+            return True
+        return False
 
     async def enrol(self, entry: Pass, key: ec.EllipticCurvePublicKey) -> Grant:
         """Every earlier key of the site is retired at once, so this is also the remedy for a stolen one."""
-        now = self._context.now()
-        site = require_invited(self._site(entry.principal), entry, now)
-        plan = site_schedule(self._context, site)
-        at = max(now, site.status.key_issued_at or now, site.status.keys_valid_from or now) + TICK
-        certificate = self._context.authority.certify(key, site.principal, at, plan.lifetime)
-        status = with_keys(site, Keys.of(certificate, (at,), plan.request))
-        status = status.model_copy(update={"spent_invitation": entry.digest(site.uid)})
-        await self._context.report(site, status, site_notices(site.status, status))
+        async with self._certifying:
+            now = self._context.now()
+            site = require_invited(self._site(entry.principal), entry, now)
+            plan = site_schedule(self._context, site)
+            at = max(now, site.status.key_issued_at or now, site.status.keys_valid_from or now) + TICK
+            certificate = self._context.authority.certify(key, site.principal, at, plan.lifetime)
+            status = with_keys(site, Keys.of(certificate, (at,), plan.request))
+            status = status.model_copy(update={"spent_invitation": entry.digest(site.uid)})
+            await self._context.report(site, status, site_notices(site.status, status))
         return Grant(certificate=certificate.public_bytes(Encoding.DER))
 
     async def renew(self, peer: Peer, key: ec.EllipticCurvePublicKey) -> Grant:
         """Nothing is retired until the new key is used, so an answer that is lost locks nobody out."""
-        (site, keys), now = await self._recognise(peer), self._context.now()
-        if digest(peer.certificate) != keys.fingerprint:
-            raise refusal(
-                "a newer key has been certified for this site, so another machine is using its name"
-            )
-        if now <= peer.issued_at:
-            raise RefusedError(Reason.STALE, "the current key is less than a second old")
-        lifetime = site_schedule(self._context, site).lifetime
-        certificate = self._context.authority.certify(key, site.principal, now, lifetime)
+        async with self._certifying:
+            (site, keys), now = await self._recognise(peer), self._context.now()
+            if digest(peer.certificate) != keys.fingerprint:
+                raise refusal(
+                    "a newer key has been certified for this site, so another machine is using its name"
+                )
+            if now <= peer.issued_at:
+                raise RefusedError(Reason.STALE, "the current key is less than a second old")
+            lifetime = site_schedule(self._context, site).lifetime
+            certificate = self._context.authority.certify(key, site.principal, now, lifetime)
         return Grant(certificate=certificate.public_bytes(Encoding.DER))
 
     async def directory(self, peer: Peer) -> Directory:
