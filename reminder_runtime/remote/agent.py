@@ -34,14 +34,14 @@ class Agent:
         self._declined: set[Listing] = set()
 
     async def run(self) -> NoReturn:
-        """Until the site is shut out. While the registrar is out of reach, the jobs go on."""
+        """Until the site is shut out. While the registrar is out of reach or the disk full, jobs go on."""
         complaint = ""
         try:
             while True:
                 try:
                     await self.poll()
                     complaint = ""
-                except (UnreachableError, RefusedError) as error:
+                except (UnreachableError, RefusedError, OSError) as error:
                     self._require_hope(error)
                     if str(error) != complaint:
                         log.warning("%s; will keep trying", complaint := str(error))
@@ -59,7 +59,7 @@ class Agent:
             # Its first use is what starts the old key's retirement.
             await self._registrar.directory()
 
-    def _require_hope(self, error: UnreachableError | RefusedError) -> None:
+    def _require_hope(self, error: Exception) -> None:
         # A server that is shown an expired certificate just hangs up.
         if (expiry := self._home.identity.certificate.not_valid_after_utc) <= utc_now():
             raise InputError(
@@ -80,8 +80,11 @@ class Agent:
             if job not in wanted or client.done():
                 log.info("leaving the job %s", job.name)
                 self._clients.pop(job).cancel()
-                with suppress(asyncio.CancelledError):
-                    await client
+                try:
+                    with suppress(asyncio.CancelledError):
+                        await client
+                except OSError as error:
+                    log.warning("could not start the client of %s: %s", job.name, error)
         for job in wanted - self._clients.keys():
             log.info("joining the job %s at %s", job.name, job.aggregator)
             self._clients[job] = asyncio.create_task(self._supervise(job))

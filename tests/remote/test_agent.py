@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import json
 import sys
 from datetime import timedelta
@@ -80,6 +81,26 @@ async def test_the_site_replaces_its_key_on_request_and_on_its_own_schedule(clus
         seen.append(cluster.site.status.key_fingerprint)
     assert seen[0] == seen[1] != seen[2]
     assert len(cluster.site.status.enrollment.keys) == 3
+
+
+async def test_a_full_disk_is_waited_out(cluster, home, tmp_path, monkeypatch):
+    tried, before = [], home.identity.certificate
+
+    def no_room(path, *content):
+        tried.append(path.name)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(agent, "POLL_SECONDS", 0.3)
+    cluster.run_job("heart", cluster.endpoint)
+    with monkeypatch.context() as full:
+        full.setattr(agent, "write_atomically", no_room)
+        full.setattr("reminder_runtime.remote.home.write_atomically", no_room)
+        running = asyncio.create_task(Agent(home, own(tmp_path), rotate_now=True).run())
+        await until(lambda: running.done() or min(map(tried.count, ("client.json", "identity.pem"))) > 1)
+    await until(lambda: running.done() or (clients(home) and home.identity.certificate != before))
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
 
 
 async def test_a_site_that_returns_after_its_certificate_expired_is_told_what_to_do(cluster, tmp_path):
