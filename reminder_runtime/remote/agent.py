@@ -107,7 +107,10 @@ class Agent:
         # With -P, a job cannot name a module in whatever folder the command was started from.
         command = [sys.executable, "-P", "-u", "-m", self._site.spec.program, str(file)]
         while True:
-            process = await asyncio.create_subprocess_exec(*command, stdin=asyncio.subprocess.PIPE)
+            # In a session of its own, so that Ctrl-C reaches us alone. It exits when its input closes.
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=asyncio.subprocess.PIPE, start_new_session=True
+            )
             try:
                 log.warning(
                     "the client of %s ended with status %d; restarting", job.name, await process.wait()

@@ -1,6 +1,7 @@
 import asyncio
 import errno
 import json
+import os
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -62,6 +63,7 @@ async def test_a_client_runs_for_each_pinned_job_under_the_sites_own_manifest(
     site = ClientSettings.model_validate_json(Path(first.cmdline()[-1]).read_bytes()).site
     assert (site.datasets[0].path, site.datasets[0].budget.epsilon) == (str(tmp_path / "heart.csv"), 3)
     assert not site.policy.allow_custom_code
+    assert os.getpgid(first.pid) != os.getpgrp(), "Ctrl-C would have it print a traceback"
     first.kill()
     await until(lambda: clients(home) not in ([], [first]))
     cluster.context.cache.forget(kinds.JOB, cluster.context.cache.get(kinds.JOB, Key("study", "heart")))
