@@ -39,6 +39,9 @@ class Contact:
                 try:
                     if not self.is_lost:
                         return await call(self)
+                except RefusedError as error:
+                    where = f"at {self.link.endpoint}, {error.finding.message}"
+                    raise RefusedError(error.finding.reason, where) from None
                 finally:
                     self._calls.discard(limit)
         raise UnreachableError(f"the replica at {self.link.endpoint} has stopped answering")
@@ -118,5 +121,8 @@ async def together(
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(each.unless_lost(call)) for each in contacts]
     except* (UnreachableError, RefusedError) as errors:
-        raise RefusedError(Reason.STALE, f"a replica dropped out: {errors.exceptions[0]}") from None
+        error = errors.exceptions[0]
+        if isinstance(error, RefusedError) and error.finding.reason == Reason.DISK_FULL:
+            raise error from None
+        raise RefusedError(Reason.STALE, f"a replica dropped out: {error}") from None
     return [task.result() for task in tasks]

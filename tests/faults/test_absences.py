@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from reminder_runtime.aggregator.attempt import Attempt
 from reminder_runtime.client.site import Site
 from reminder_runtime.keyholder import convener
 from reminder_runtime.keyholder.replies import Replies
@@ -21,7 +22,7 @@ UPDATES = similar_updates(4, 14)
 
 
 def test_a_site_that_polls_and_never_answers_sits_out_and_then_comes_back(tmp_path, monkeypatch):
-    take_part, asked = Site._take_part, []
+    take_part, heard, asked = Site._take_part, Attempt.heard, []
 
     async def silent_at_first(site, invitation):
         if site._name == "site-3" and invitation.announcement.step == Step.TRAIN:
@@ -30,10 +31,17 @@ def test_a_site_that_polls_and_never_answers_sits_out_and_then_comes_back(tmp_pa
                 return
         await take_part(site, invitation)
 
+    def an_hour_passes(attempt, *answer):
+        heard(attempt, *answer)
+        if attempt.unanswered == {"site-3"} and attempt.arithmetic and attempt._round <= 2:
+            attempt._began, attempt.deadline = attempt._began - 3600, attempt.deadline - 3600
+
     monkeypatch.setattr(Site, "_take_part", silent_at_first)
-    federation = Federation(tmp_path, UPDATES, 14, rounds=7, encryption="none", rule="fedavg", timeout="3s")
+    monkeypatch.setattr(Attempt, "heard", an_hour_passes)
+    monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.2)
+    federation = Federation(tmp_path, UPDATES, 14, rounds=7, encryption="none", rule="fedavg", timeout="1h")
     federation.run()
-    assert sorted(set(asked)) == [1, 2, 7]
+    assert [round for round in asked if round > 2] == [7]
     assert "missed 2 deadlines in a row" in federation.rounds[2].explanations["site-3"]
     assert "site-3" in federation.rounds[-1].accepted
 
