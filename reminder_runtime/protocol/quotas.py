@@ -38,5 +38,9 @@ class Seats(Generic[_Guest]):
         self._taken[guest] = None
         return self._taken.popitem(last=False)[0] if len(self._taken) > self._count else None
 
+    @property
+    def guests(self) -> list[_Guest]:
+        return list(self._taken)
+
     def leave(self, guest: _Guest) -> None:
         self._taken.pop(guest, None)

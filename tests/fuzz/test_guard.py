@@ -4,13 +4,14 @@ import asyncio
 import logging
 import socket
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 import uvloop
 from fastapi import Request
 
-from reminder_runtime.crypto.identity import Role
+from reminder_runtime.crypto.identity import Role, utc_now
 from reminder_runtime.metrics import endpoint
 from reminder_runtime.protocol.https import limits, server
 from reminder_runtime.protocol.messages import MAX_MESSAGE_BYTES, Turn
@@ -28,7 +29,7 @@ CHUNKED = b"POST /turn HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n"
 @pytest.fixture
 def play(tmp_path, monkeypatch, caplog):
     """Runs a scene against a server, which must log no error, and answer a newcomer afterwards."""
-    keys, app, lines = Keys(tmp_path), server.new_app(), []
+    keys, app, lines, now = Keys(tmp_path), server.new_app(), [], utc_now()
     monkeypatch.setattr(server, "_TENDING_SECONDS", 0.01)
 
     @app.post("/turn")
@@ -43,8 +44,10 @@ def play(tmp_path, monkeypatch, caplog):
             server.serve(app, keys.issue(Role.AGGREGATOR), listening, handshakes=limits.MAX_HANDSHAKES)
         )
 
-        async def dial(name="a", role=Role.SITE, tls=True):
-            context = context_for(keys.issue(role, name or "a"), shows_certificate=bool(name))
+        async def dial(name="a", role=Role.SITE, tls=True, age=0):
+            context = context_for(
+                keys.issue(role, name or "a", now=now - timedelta(hours=age)), shows_certificate=bool(name)
+            )
             lines.append(await Line.to(port, context if tls else None))
             return lines[-1]
 
@@ -130,6 +133,20 @@ def test_a_sites_requests_are_counted_over_its_connections_and_logged_once(play,
     async def scene(dial):
         assert [await (await dial()).ask(HEALTH) for _ in range(5)] == ["200", "200", "429", "429", "429"]
         assert {await (await dial("job", Role.KEYHOLDER)).ask(HEALTH) for _ in range(3)} == {"200"}
+
+    play(scene)
+
+
+def test_an_earlier_key_takes_nothing_from_the_sites_newest(play, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SITE_CONNECTIONS", 1)
+    monkeypatch.setattr(limits, "SITE_REQUESTS_A_SECOND", 0)
+    monkeypatch.setattr(limits, "SITE_BURST", 2)
+
+    async def scene(dial):
+        assert await (await dial(age=2)).ask(HEALTH) == "200"
+        assert await (own := await dial(age=1)).ask(HEALTH) == "200"
+        assert [await (await dial(age=2)).ask(HEALTH) for _ in range(3)] == ["200", "429", "429"]
+        assert await own.ask(HEALTH) == "200"
 
     play(scene)
 

@@ -6,6 +6,7 @@ import socket
 import ssl
 from collections import Counter
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 import uvicorn
@@ -25,6 +26,26 @@ _LOG_SECONDS = 60
 _MOST_LOGGED = 5
 
 
+class _Shares:
+    """A site's newest key has a quota of its own. TLS still takes a stolen one that has been retired."""
+
+    def __init__(self, name: str, issued_at: datetime) -> None:
+        self._name, self._issued_at = name, issued_at
+        self._newest, self._earlier = self._quota(), self._quota()
+
+    def of(self, issued_at: datetime) -> Quota:
+        if issued_at > self._issued_at:
+            assert self._earlier.seats
+            for connection in self._earlier.seats.guests:
+                connection.transport.abort()
+            self._issued_at, self._earlier, self._newest = issued_at, self._newest, self._quota()
+        return self._newest if issued_at == self._issued_at else self._earlier
+
+    def _quota(self) -> Quota:
+        allowance = Allowance(limits.SITE_REQUESTS_A_SECOND, limits.SITE_BURST)
+        return Quota(self._name, Seats(limits.MAX_SITE_CONNECTIONS), allowance)
+
+
 class Gate:
     def __init__(
         self,
@@ -42,7 +63,7 @@ class Gate:
         self._handshakes = Seats[socket.socket](handshakes)
         self._greetings: set[asyncio.Task[None]] = set()
         self._strangers = Quota("no certificate", Seats(limits.MAX_STRANGERS), is_stranger=True)
-        self._quotas: dict[Principal, Quota] = {}
+        self._shares: dict[Principal, _Shares] = {}
         self._refusals = Counter[str]()
         self._next_log = 0.0
         config = uvicorn.Config(
@@ -122,16 +143,15 @@ class Gate:
 
     def _quota_of(self, certificate: bytes | None) -> Quota:
         try:
-            peer = self._credentials.trust.identify(certificate).principal if certificate else None
+            peer = self._credentials.trust.identify(certificate) if certificate else None
         except UntrustedError:
             peer = None
         if peer is None:
             return self._strangers
-        if peer not in self._quotas:
-            own, name = self._credentials.principal, f"{peer.role} {peer.namespace}/{peer.name}"
-            if peer.role != Role.SITE and (peer.name, peer.namespace) == (own.name, own.namespace):
-                self._quotas[peer] = Quota(name)
-            else:
-                allowance = Allowance(limits.SITE_REQUESTS_A_SECOND, limits.SITE_BURST)
-                self._quotas[peer] = Quota(name, Seats(limits.MAX_SITE_CONNECTIONS), allowance)
-        return self._quotas[peer]
+        who, own = peer.principal, self._credentials.principal
+        name = f"{who.role} {who.namespace}/{who.name}"
+        if who.role != Role.SITE and (who.name, who.namespace) == (own.name, own.namespace):
+            return Quota(name)
+        if who not in self._shares:
+            self._shares[who] = _Shares(name, peer.issued_at)
+        return self._shares[who].of(peer.issued_at)
