@@ -13,6 +13,7 @@ OFFENCES = frozenset({Reason.BAD_SIGNATURE, Reason.REPLAYED, Reason.OVERSIZED, R
 
 class Standing(Message):
     id: int
+    """Where the rules keep what they remember of the site."""
     reputation: float = 1.0
     """Starts at 1, falls with each rejected update, and recovers with each accepted one."""
     strikes: int = 0
@@ -26,7 +27,14 @@ Standings = Mapping[str, Standing]
 
 def enrolled(standings: Standings, sites: Collection[str]) -> Standings:
     newcomers = [name for name in sites if name not in standings]
-    return {**standings, **{name: Standing(id=len(standings) + at) for at, name in enumerate(newcomers)}}
+    return {
+        **standings,
+        **{name: Standing(id=at) for at, name in enumerate(newcomers, _unused_id(standings))},
+    }
+
+
+def _unused_id(standings: Standings) -> int:
+    return max((standing.id for standing in standings.values()), default=-1) + 1
 
 
 def quarantined(standings: Standings, settings: Defense) -> dict[str, Finding]:
@@ -59,7 +67,8 @@ def after_round(
                 f"To let it back in, set defense.lifted to {{{name}: {round}}}"
             )
             evidence = Finding(reason=Reason.QUARANTINED, message=message)
+            # If it is mended and let back in, the old updates must not convict it again.
             result[name] = Standing(
-                id=before.id, reputation=reputation, quarantined_in=round, evidence=evidence
+                id=_unused_id(result), reputation=reputation, quarantined_in=round, evidence=evidence
             )
     return result

@@ -1,8 +1,9 @@
 import asyncio
 
 from reminder_runtime.api.defense import Defense
+from reminder_runtime.defense.reputation import after_round, enrolled
 from reminder_runtime.protocol.frames import END, framed
-from reminder_runtime.protocol.reasons import Reason, RefusedError
+from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError
 from reminder_runtime.protocol.status import Phase, SiteState
 from tests.harness import Federation, FixedUpdate, contents, similar_updates
 
@@ -33,6 +34,12 @@ def test_a_quarantine_survives_a_restart_until_it_is_lifted(tmp_path):
     lifted = federation_of(tmp_path, tasks, 5, lifted={"site-4": 2})
     assert lifted.run().clients["site-4"].state == SiteState.ACTIVE
     assert "site-4" in lifted.rounds[-1].accepted
+
+
+def test_a_site_that_comes_back_meets_no_memory_of_itself_or_of_a_newcomer():
+    before, accused = enrolled({}, "abc"), {"a": Finding(reason=Reason.OPPOSED, message="")}
+    after = enrolled(after_round(before, "bc", accused, 1, Defense(quarantine_after=1), 1), "d")
+    assert {name: standing.id for name, standing in after.items()} == {"a": 3, "b": 1, "c": 2, "d": 4}
 
 
 def test_nobody_is_quarantined_if_the_job_would_lose_its_quorum(tmp_path):
