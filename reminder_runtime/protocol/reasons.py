@@ -94,6 +94,13 @@ class RefusedError(FindingError):
     """The other side understood, and said no. Saying the same again will not help."""
 
 
+class DiskFullError(RefusedError):
+    """Another program has no room. That is nobody's fault, and is waited out."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Reason.DISK_FULL, message)
+
+
 class UnreachableError(Exception):
     """The other side did not answer. It may later."""
 
