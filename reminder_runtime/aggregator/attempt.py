@@ -4,17 +4,17 @@ import itertools
 import logging
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
 
+from reminder_runtime.aggregator.arithmetic import Arithmetic
 from reminder_runtime.aggregator.spool import read_spool
 from reminder_runtime.aggregator.turns import Turns
 from reminder_runtime.aggregator.upload import Upload
 from reminder_runtime.crypto.identity import Peer, Trust
-from reminder_runtime.crypto.schemes.interface import Evaluator, MalformedError, Scheme
+from reminder_runtime.crypto.schemes.interface import MalformedError
 from reminder_runtime.protocol.frames import FrameReader
 from reminder_runtime.protocol.messages import (
     MOST_REFERENCES,
@@ -31,14 +31,6 @@ from reminder_runtime.protocol.staleness import discounts, fills
 from reminder_runtime.vectors import Vector
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Arithmetic:
-    """The means to compute on one attempt's ciphertexts."""
-
-    scheme: Scheme
-    evaluator: Evaluator
 
 
 class Attempt:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from reminder_runtime.aggregator.attempt import Arithmetic, Attempt
-from reminder_runtime.aggregator.challenge import Challenge
+from reminder_runtime.aggregator.arithmetic import Arithmetic
+from reminder_runtime.aggregator.attempt import Attempt
 from reminder_runtime.aggregator.desk import Desk
 from reminder_runtime.aggregator.presence import Presence
 from reminder_runtime.aggregator.spool import streamed, write_spool
@@ -63,7 +63,6 @@ class Aggregator:
         self._roster: Roster | None = None
         self._serial = 0
         """The latest that was announced here."""
-        self._challenge: Challenge | None = None
         self._kept_seed: bytes | None = None
         self._without_room = 0
         """The latest attempt that was given up for a full disk."""
@@ -176,7 +175,7 @@ class Aggregator:
         shutil.rmtree(self._spools, ignore_errors=True)
         if self.attempt and self.attempt.serial <= announcement.retired:
             self.sums.spend(self.attempt.serial, self.attempt.answered)
-        self._serial, self.attempt, self._challenge = announcement.serial, None, None
+        self._serial, self.attempt = announcement.serial, None
         self.site_activity.notify()
 
     def _arithmetic(
@@ -184,13 +183,8 @@ class Aggregator:
     ) -> Arithmetic | None:
         if not announcement.size:
             return None
-        scheme = scheme_for(
-            self._privacy.encryption,
-            announcement.size,
-            whole=announcement.whole,
-        )
-        self._challenge = Challenge(scheme, evaluation_key, seed)
-        return Arithmetic(scheme, self._challenge)
+        scheme = scheme_for(self._privacy.encryption, announcement.size, whole=announcement.whole)
+        return Arithmetic(scheme, evaluation_key, seed)
 
     def _require_latest(self, serial: int) -> None:
         if serial != self._serial:
@@ -210,8 +204,8 @@ class Aggregator:
         return self.current(serial)
 
     async def _ready(self, serial: int) -> Attempt:
-        if self._challenge:
-            await self._challenge.ready()
+        if self.attempt and self.attempt.arithmetic:
+            await self.attempt.arithmetic.ready()
         return self._led(serial)
 
     def _goes_on(self, attempt: Attempt) -> bool:
