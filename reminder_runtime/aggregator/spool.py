@@ -6,13 +6,13 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from itertools import chain
 from pathlib import Path
 
-from reminder_runtime.protocol.frames import HEADER_BYTES, framed
+from reminder_runtime.protocol.frames import HEADER_BYTES, frame_parts, framed
 
 
 async def write_spool(path: Path, chunks: AsyncIterable[bytes]) -> None:
     with path.open("wb") as file:
         async for chunk in chunks:
-            file.writelines((len(chunk).to_bytes(HEADER_BYTES), chunk))
+            file.writelines(frame_parts(chunk))
 
 
 def read_spool(path: Path) -> Iterator[bytes]:

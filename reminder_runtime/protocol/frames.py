@@ -15,8 +15,13 @@ _PIECE_BYTES = 1 << 19
 _MOST_PIECES = 1024
 
 
+def frame_parts(content: bytes) -> tuple[bytes, bytes]:
+    """Not joined, which would copy the content."""
+    return len(content).to_bytes(HEADER_BYTES), content
+
+
 def frame(content: bytes) -> bytes:
-    return len(content).to_bytes(HEADER_BYTES) + content
+    return b"".join(frame_parts(content))
 
 
 async def framed(contents: Iterable[bytes]) -> AsyncIterator[bytes]:
@@ -24,7 +29,7 @@ async def framed(contents: Iterable[bytes]) -> AsyncIterator[bytes]:
     parts: list[bytes] = []
     length = 0
     for content in contents:
-        parts += len(content).to_bytes(HEADER_BYTES), content
+        parts += frame_parts(content)
         if (length := length + len(content)) >= _PIECE_BYTES:
             yield b"".join(parts)
             parts, length = [], 0
