@@ -72,6 +72,7 @@ class Worker:
         self._uid = uid
         self._home = home
         self._folder = home / "jobs" / uid
+        self._agreed: JobSpec | None = None
         self._trainer: Trainer | None = None
         self._pending: Pending | None = None
         self.noise: float | None = None
@@ -111,10 +112,8 @@ class Worker:
         dataset, objection = self._site.dataset(spec.dataset), self._site.objection(spec)
         if objection or dataset is None:
             raise FindingError(Reason.REFUSED, str(objection))
-        agreed = self._folder / "spec.json"
-        if not agreed.exists():
-            _Agreed(version=1, spec=spec).write(agreed)
-        if changed := spec.frozen_changes(_Agreed.read(agreed).spec):
+        self._agreed = self._agreed or _first_spec(self._folder / "spec.json", spec)
+        if changed := spec.frozen_changes(self._agreed):
             raise FindingError(Reason.REFUSED, f"the job's {changed[0]} changed after this site joined")
         if self._trainer is None:
             self._trainer = Trainer(self._make_task(spec, dataset), spec, self._uid, dataset, self._home)
@@ -245,6 +244,13 @@ class Worker:
         brief, final = request.parcel.brief, request.announcement.step == Step.FINISH
         evaluation = trainer.evaluate(brief.plan or {}, weights, brief.spec.training, final=final)
         return evaluation.model_dump(mode="json") if evaluation else None
+
+
+def _first_spec(path: Path, offered: JobSpec) -> JobSpec:
+    """The one that the site joined the job under."""
+    if not path.exists():
+        _Agreed(version=1, spec=offered).write(path)
+    return _Agreed.read(path).spec
 
 
 def _explain(error: Exception, *, is_capped: bool) -> Finding:
