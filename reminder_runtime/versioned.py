@@ -72,7 +72,10 @@ def digest_of(tensors: Tensors) -> str:
 def write_tensors(
     path: Path, note: BaseModel, tensors: Tensors, digest: Callable[[Tensors], str] = digest_of
 ) -> None:
-    """A safetensors file. That library would copy the tensors twice, or hide why a write failed."""
+    """A safetensors file, written here since neither of the library's writers will do.
+
+    `save` holds two more copies of the tensors. `save_file` has no errno to tell a full disk by.
+    """
     text, end = note.model_dump_json(), 0
     header: dict[str, object] = {"__metadata__": {_NOTE: text, _CHECKSUM: _checksum(text + digest(tensors))}}
     # The widest first, so that each is aligned.
