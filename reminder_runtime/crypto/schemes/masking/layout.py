@@ -35,19 +35,23 @@ def whole_weight(weight: float) -> np.int64:
     return np.int64(round(float(weight) / FRACTION))
 
 
+def require_maskable(size: int) -> None:
+    if size < FEWEST_VALUES:
+        raise InputError(
+            f"encryption: masking needs {FEWEST_VALUES:,} trained parameters or more, after any "
+            f"compression, and this job sends {size:,}. The keyholder would learn too much of them. "
+            "Set privacy.encryption to ckks, which is cheap at this size."
+        )
+    if size > MOST_VALUES:
+        raise InputError(
+            f"encryption: masking takes updates of up to {MOST_VALUES:,} values, and this job's have "
+            f"{size:,}. Send fewer, with training.compression."
+        )
+
+
 class Layout:
     def __init__(self, size: int) -> None:
-        if size < FEWEST_VALUES:
-            raise InputError(
-                f"encryption: masking needs {FEWEST_VALUES:,} trained parameters or more, after any "
-                f"compression, and this job sends {size:,}. The keyholder would learn too much of them. "
-                "Set privacy.encryption to ckks, which is cheap at this size."
-            )
-        if size > MOST_VALUES:
-            raise InputError(
-                f"encryption: masking takes updates of up to {MOST_VALUES:,} values, and this job's have "
-                f"{size:,}. Send fewer, with training.compression."
-            )
+        require_maskable(size)
         self.size = size
         self.spans = spans(size)
         self.most_carries = math.isqrt(size) // 2 + 64
