@@ -35,7 +35,7 @@ from reminder_runtime.protocol.messages import (
     Weighting,
     is_member,
 )
-from reminder_runtime.protocol.reasons import Reason, RefusedError
+from reminder_runtime.protocol.reasons import DiskFullError, Reason, RefusedError
 from reminder_runtime.protocol.waiting import Signal
 from reminder_runtime.storage import is_full
 from reminder_runtime.vectors import Vector
@@ -99,7 +99,7 @@ class Aggregator:
             if self.attempt:
                 self.attempt.end()
             self.site_activity.notify()
-            raise RefusedError(Reason.DISK_FULL, _NO_ROOM) from None
+            raise DiskFullError(_NO_ROOM) from None
 
     def enrol(self, roster: Roster) -> None:
         self._roster = roster
@@ -192,7 +192,7 @@ class Aggregator:
 
     def _require_room(self, attempt: Attempt) -> None:
         if attempt.serial == self._without_room:
-            raise RefusedError(Reason.DISK_FULL, _NO_ROOM)
+            raise DiskFullError(_NO_ROOM)
 
     def _offer(self, attempt: Attempt) -> None:
         self._require_latest(attempt.serial)

@@ -15,7 +15,7 @@ from reminder_runtime.protocol.https.liveness import watched_socket
 from reminder_runtime.protocol.https.tls import client_context
 from reminder_runtime.protocol.links import HOLD_SECONDS
 from reminder_runtime.protocol.messages import MAX_MESSAGE_BYTES
-from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError, UnreachableError
+from reminder_runtime.protocol.reasons import DiskFullError, Finding, Reason, RefusedError, UnreachableError
 
 _STALL_SECONDS = 6 * HOLD_SECONDS
 _BUFFER_BYTES = 1 << 19
@@ -83,6 +83,8 @@ class Connection:
             text = content[:200].decode(errors="replace") if response.content_type == "text/plain" else ""
             words = "".join(filter(str.isprintable, text))
             return self._unreachable(f"it answered with HTTP status {response.status}: {words}".rstrip(": "))
+        if finding.reason == Reason.DISK_FULL:
+            return DiskFullError(finding.message)
         return RefusedError(finding.reason, finding.message)
 
     def _unreachable(self, why: str) -> UnreachableError:
