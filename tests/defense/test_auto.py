@@ -53,6 +53,14 @@ def test_a_straggler_is_spared_near_convergence_but_ten_times_the_norm_is_not():
     assert judge([*0.01 * HONEST[:9], 0.1 * STRANGE], memory=memory)[1] == {9: Reason.TOO_LARGE}
 
 
+def test_a_few_rounds_away_excuse_a_large_update_unless_the_last_one_was_rejected():
+    for last, rejected in ((HONEST[9], {}), (10 * STRANGE, {9: Reason.TOO_LARGE})):
+        memory = judge([*HONEST[:9], last])[2]
+        for _ in range(2):
+            memory = judge(0.01 * HONEST[:9], memory=memory)[2]
+        assert judge([*0.01 * HONEST[:9], STRANGE], memory=memory)[1] == rejected
+
+
 def test_two_sites_with_the_rare_class_stay_in_when_one_round_satisfies_all_the_others():
     memory = judge(HONEST)[2]
     assert not judge([*0.35 * HONEST[:8], *1.5 * (STRANGE + 0.3 * HONEST[8:])], memory=memory)[1]

@@ -84,6 +84,27 @@ def test_sites_may_come_and_go():
     assert {site for verdict in found for site in verdict.rejected} == {"11"}
 
 
+def with_other_data(count):
+    """The first sites are soon content, and the last wants another model."""
+    return np.vstack([goals(count - 1, spread=0.03), goals(count, spread=1)[-1]])
+
+
+@pytest.mark.parametrize("away", [range(30), range(2, 30)], ids=["newcomer", "returning"])
+def test_a_site_that_the_model_was_fitted_without_is_let_in_step_by_step(away):
+    found = verdicts(with_other_data(5), rounds=45, present=lambda round, site: site < 4 or round not in away)
+    assert not any(verdict.rejected for verdict in found)
+    first, last = (found[round].weights / found[round].weights.sum() for round in (30, -1))
+    assert first[4] < 0.05
+    assert last[4] > 0.15
+
+
+def test_a_newcomer_too_large_for_any_round_is_rejected():
+    found = verdicts(
+        with_other_data(5), [1, 1, 1, 1, 10], rounds=33, present=lambda round, site: site < 4 or round >= 30
+    )
+    assert [verdict.rejected["4"].reason for verdict in found[30:]] == [Reason.TOO_LARGE] * 3
+
+
 def test_claiming_no_noise_does_not_hide_a_reversed_update():
     claims = np.array([0, 0.3, 0.3, 0.3, 0.3])
     found = verdicts(goals(5), [-1, 1, 1, 1, 1], noise=0.3, rounds=20, claims=claims)

@@ -2,7 +2,8 @@
 large ones in step with each other, which is how a backdoor looks.
 
 What is usual for a site follows its own accepted updates, so that one with hard data is not cast
-out when the others converge.
+out when the others converge. A stranger has no such record. It is clipped like any site, but is
+rejected only if it would have been in the round with the largest updates.
 """
 
 import math
@@ -12,6 +13,7 @@ import numpy as np
 
 from reminder_runtime.defense.auto.likeness import TINY, Likeness
 from reminder_runtime.defense.auto.recall import recall
+from reminder_runtime.defense.auto.strangers import Strangers
 from reminder_runtime.defense.interface import Evidence
 from reminder_runtime.memories import Memory
 from reminder_runtime.protocol.reasons import Finding, Reason
@@ -46,7 +48,9 @@ def judge_sizes(evidence: Evidence, likeness: Likeness, memory: Memory) -> Sizes
     peaks, ratios, doubts, marks = (
         recall(memory, name, ids) for name in ("peaks", "ratios", "doubts", "marks")
     )
-    allowance = _allowance(evidence)
+    allowance, strangers = _allowance(evidence), Strangers.of(ids, memory)
+    # Staying away does not clear a site that was left out.
+    excused = strangers.present & (doubts[ids] == 0)
     rejected = np.zeros(len(norms), bool)
     # Twice, because a large minority raises the median that it is measured by.
     for _ in range(2):
@@ -54,9 +58,11 @@ def judge_sizes(evidence: Evidence, likeness: Likeness, memory: Memory) -> Sizes
         usual = peaks[ids].clip(
             median, _MOST_SUDDEN_RATIO * median * ratios[ids].clip(1, _MOST_LASTING_RATIO)
         )
-        noise_limit = _noise_limit(evidence, norms, allowance, ~rejected) * usual / median
-        huge = norms > np.minimum(_HUGE * usual * allowance, noise_limit)
-        large = norms > _LARGE * usual * allowance * evidence.latitude
+        peak = max(median, float(memory.get("peak", 0)))
+        expected = np.maximum(usual, excused * peak)
+        noise_limit = _noise_limit(evidence, norms, allowance, ~rejected) * expected / median
+        huge = norms > np.minimum(_HUGE * expected * allowance, noise_limit)
+        large = norms > _LARGE * expected * allowance * evidence.latitude
         in_step = large & ((likeness.cosines > _ALIGNED_COSINE) @ large)
         rejected = huge | in_step
         if rejected.all():
@@ -66,13 +72,12 @@ def judge_sizes(evidence: Evidence, likeness: Likeness, memory: Memory) -> Sizes
     # One that is nearly as large, and sides with those in step, gets no weight while it stays so large.
     siding = likeness.cosines @ (in_step / max(in_step.sum(), 1) - ~rejected / (~rejected).sum())
     is_accomplice = (in_step.any() & (siding > _ACCOMPLICE_COSINE)) | (marks[ids] > 0)
-    marks[ids] = is_accomplice & (norms > _CLIPPED * usual)
-    peak = max(median, float(memory.get("peak", 0)))
+    marks[ids] = is_accomplice & (norms > _CLIPPED * expected)
     out = rejected | (marks[ids] > 0)
     doubts[ids] = np.where(out, 1, np.maximum(doubts[ids] - _RECOVERY, 0))
 
     clipping = np.minimum(1, _CLIPPED * np.minimum(usual, peak) / (norms + TINY))
-    # A site that only its own claims spare from rejection gets no more say than a median one.
+    # A site that only its claims or its absence spare from rejection gets no more say than a median one.
     most = np.where(norms > _HUGE * usual, np.median(evidence.shares) / _CLIPPED, np.inf)
     weights = np.minimum(evidence.shares, most) * clipping * (1 - doubts[ids])
 
@@ -81,7 +86,7 @@ def judge_sizes(evidence: Evidence, likeness: Likeness, memory: Memory) -> Sizes
     ratios[ids] = np.where(out, ratios[ids], credited / median)
     findings = {int(at): _finding(norms[at] / median, is_huge=huge[at]) for at in np.flatnonzero(rejected)}
     remembered = {"peaks": peaks, "ratios": ratios, "doubts": doubts, "marks": marks, "peak": np.array(peak)}
-    return Sizes(weights, findings, remembered)
+    return Sizes(weights, findings, {**remembered, **strangers.remembered(~out & (norms > credited))})
 
 
 def _median(likeness: Likeness, among: Mask) -> float:
