@@ -5,7 +5,8 @@ Records and tensors also hold a checksum. It shows damage on the disk, and is no
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -92,15 +93,27 @@ def write_tensors(
 def read_tensors(
     path: Path, kind: type[_Content], digest: Callable[[Tensors], str] = digest_of
 ) -> tuple[_Content, dict[str, NDArray[Any]]]:
-    try:
+    with _reading(path):
         with safetensors.safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             note, tensors = parse(kind, metadata[_NOTE], path), file.get_tensors()
-        if metadata[_CHECKSUM] == _checksum(metadata[_NOTE] + digest(tensors)):
-            return note, tensors
+        if metadata[_CHECKSUM] != _checksum(metadata[_NOTE] + digest(tensors)):
+            raise InputError(f"{path} {_DAMAGED}")
+    return note, tensors
+
+
+def read_note(path: Path, kind: type[_Content]) -> _Content:
+    """Unchecked, since the checksum covers the tensors too."""
+    with _reading(path), safetensors.safe_open(path, "numpy") as file:
+        return parse(kind, (file.metadata() or {})[_NOTE], path)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (safetensors.SafetensorError, KeyError, TypeError):
-        pass
-    raise InputError(f"{path} {_DAMAGED}")
+        raise InputError(f"{path} {_DAMAGED}") from None
 
 
 def _bytes(tensor: NDArray[Any]) -> memoryview:

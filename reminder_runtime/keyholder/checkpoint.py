@@ -21,7 +21,7 @@ from reminder_runtime.protocol.status import JobStatus
 from reminder_runtime.tasks.interface import Document, Exchange
 from reminder_runtime.tasks.weights import Weights
 from reminder_runtime.vectors import Vector
-from reminder_runtime.versioned import Tensors, digest_of, read_tensors, write_tensors
+from reminder_runtime.versioned import Tensors, digest_of, read_note, read_tensors, write_tensors
 
 CHECKPOINT_FILE = "state/checkpoint.safetensors"
 
@@ -75,7 +75,14 @@ class Checkpoint:
 
 
 def load_state(folder: Path) -> State | None:
-    return checkpoint.state if (checkpoint := Checkpoint.load(folder)) else None
+    """Without reading the model. Finding damage is left to the keyholder, which loads the whole."""
+    if not (path := folder / CHECKPOINT_FILE).exists():
+        return None
+    state = read_note(path, State)
+    if not state.status.round:
+        # Such a job may be started over, so damage must not pass for it.
+        Checkpoint.load(folder)
+    return state
 
 
 def _digest(tensors: Tensors, weights: Weights) -> str:

@@ -7,9 +7,10 @@ import pytest
 import safetensors.numpy
 
 from reminder_runtime.errors import InputError
-from reminder_runtime.keyholder.checkpoint import CHECKPOINT_FILE, Checkpoint, State
+from reminder_runtime.keyholder.checkpoint import CHECKPOINT_FILE, Checkpoint, State, load_state
 from reminder_runtime.privacy.cap import Cost
 from reminder_runtime.privacy.spend import Spend, unspent
+from reminder_runtime.protocol.status import JobStatus
 from reminder_runtime.tasks.weights import Weights
 from reminder_runtime.versioned import BareNote, read_tensors, write_tensors
 from tests.harness import UID, job_spec
@@ -42,6 +43,17 @@ def test_a_damaged_checkpoint_never_gives_another_model_or_state(tmp_path):
             found = Checkpoint.load(tmp_path)
             assert (found.state, found.weights.digest) == (saved.state, saved.weights.digest)
             assert (found.memories, list(found.last_step)) == (memories, [1] * 9)
+
+
+def test_a_state_is_read_without_its_model_unless_it_would_let_the_job_start_over(tmp_path):
+    state, path = State(uid=UID, spec=job_spec(), status=JobStatus(round=1)), tmp_path / CHECKPOINT_FILE
+    Checkpoint(state, Weights.of(np.arange(9.0))).save(tmp_path)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-8] + b"damaged!")
+    assert load_state(tmp_path) == state
+    path.write_bytes(whole.replace(rb'"round\":1', rb'"round\":0'))
+    with pytest.raises(InputError, match="is damaged"):
+        load_state(tmp_path)
 
 
 def test_the_library_reads_the_tensors_as_they_were_written(tmp_path):
