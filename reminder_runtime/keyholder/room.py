@@ -18,7 +18,7 @@ async def with_room(board: Board, write: Callable[[], _Result]) -> _Result:
     backoff, before = Backoff(), board.status
     while True:
         try:
-            result = await asyncio.to_thread(write)
+            result = await _to_its_end(write)
         except OSError as error:
             if not is_full(error):
                 raise
@@ -28,3 +28,13 @@ async def with_room(board: Board, write: Callable[[], _Result]) -> _Result:
             if board.status.reason == Reason.DISK_FULL:
                 board.show(before.phase, before.message, before.reason)
             return result
+
+
+async def _to_its_end(write: Callable[[], _Result]) -> _Result:
+    """A thread cannot be cancelled, and must not still be writing when a successor takes the folder."""
+    writing = asyncio.create_task(asyncio.to_thread(write))
+    try:
+        return await asyncio.shield(writing)
+    except asyncio.CancelledError:
+        await asyncio.wait([writing])
+        raise
