@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -15,12 +14,13 @@ from reminder_runtime.crypto.schemes import scheme_for
 from reminder_runtime.crypto.schemes.interface import Scheme
 from reminder_runtime.crypto.sealing import seal
 from reminder_runtime.keyholder.board import LEFT, Board
+from reminder_runtime.keyholder.gathering import Gathering
 from reminder_runtime.keyholder.replies import Replies
 from reminder_runtime.keyholder.serials import Serials
 from reminder_runtime.keyholder.sites import Agenda
 from reminder_runtime.keyholder.truancy import Truancy
 from reminder_runtime.protocol.frames import END, FrameReader, framed
-from reminder_runtime.protocol.links import HOLD_SECONDS, KeyholderLink
+from reminder_runtime.protocol.links import KeyholderLink
 from reminder_runtime.protocol.messages import (
     Announcement,
     Opening,
@@ -35,10 +35,6 @@ from reminder_runtime.protocol.reasons import Finding, Reason, RefusedError, Unr
 from reminder_runtime.protocol.settings import Assignment
 from reminder_runtime.protocol.status import Phase, SiteState
 
-# How long a quorum waits for sites that are expected but not yet online.
-PATIENCE_SECONDS = 60.0
-# After the survey a late site only misses a round, so it is waited for only while others still arrive.
-ARRIVAL_SECONDS = 3.0
 # The first question also loads each site's data, which a short roundTimeout does not allow for.
 _LEAST_SURVEY_SECONDS = 600
 _BATCH_BYTES = 1 << 20
@@ -74,7 +70,7 @@ class Convener:
         self.assignment = assignment
         with suppress(UnreachableError, RefusedError, TimeoutError):
             async with asyncio.timeout(1):
-                await self.link.roll_call(RollCall(roster=assignment.sites, awaited=[], quorum=0, patience=0))
+                await self._send_roster()
 
     def retire_updates(self) -> None:
         self._retired = self._serials.latest
@@ -128,6 +124,9 @@ class Convener:
         }
         while (collection := await self.link.collect(announcement.serial)).pending:
             self._board.show(phase, f"{activity}; waiting for {listed(collection.pending)}")
+            if not self.assignment.sites.keys() >= set(collection.pending):
+                # The word from `reassign` did not arrive.
+                await self._send_roster()
         roster, quorum = self.assignment.sites, agenda.quorum(self.assignment)
         replies = Replies.verified(collection, signed, announcement.serial, quorum, self._credentials)
         for name in (replies.reports.keys() | replies.findings.keys()) - (sites.keys() & roster.keys()):
@@ -146,6 +145,9 @@ class Convener:
         self._truancy.note(replies, announcement.timeout)
         self._note_present((online.keys() & roster.keys()) - replies.reports.keys() - replies.findings.keys())
         return replies
+
+    async def _send_roster(self) -> None:
+        await self.link.roll_call(RollCall(roster=self.assignment.sites, awaited=[], quorum=0, patience=0))
 
     def _note_present(self, names: Collection[str]) -> None:
         """A site that sits a round out keeps its state, unless that says that it is offline."""
@@ -175,36 +177,19 @@ class Convener:
         )
 
     async def _gather(self, agenda: Agenda) -> dict[str, Peer]:
-        barred = agenda.barred.keys()
-        began = quorum_since = last_arrival = time.monotonic()
-        hold, bystanders, present, is_short = 0.0, 0, 0, False
+        barred, gathering = agenda.barred.keys(), Gathering(agenda.step)
         while True:
-            roster = self.assignment.sites
-            quorum = 0 if agenda.step == Step.FINISH else agenda.quorum(self.assignment)
+            roster, quorum = self.assignment.sites, agenda.quorum(self.assignment)
             awaited = sorted(self._expected.intersection(roster).difference(barred))
-            # Without a quorum, the aggregator is to answer as soon as there is one.
-            call = RollCall(
-                roster=roster, awaited=[] if is_short else awaited, quorum=quorum + bystanders, patience=hold
-            )
-            certificates = (await self.link.roll_call(call)).certificates
+            certificates = (await self.link.roll_call(gathering.call(roster, awaited, quorum))).certificates
             sites = {name: site for name, site in self._identify(certificates).items() if name not in barred}
-            # The aggregator also counts sites that we do not, and must not stop waiting because of them.
-            bystanders = len(certificates) - len(sites)
-            late, now = set(awaited) - sites.keys(), time.monotonic()
-            if len(sites) > present:
-                present, last_arrival = len(sites), now
-            if is_short:
-                quorum_since = last_arrival = now
-            until = quorum_since + PATIENCE_SECONDS
-            if agenda.step != Step.SURVEY and len(sites) >= agenda.quorum(self.assignment):
-                until = min(until, last_arrival + ARRIVAL_SECONDS)
-            if is_short := len(sites) < quorum:
-                self._show_missing_quorum(sites, quorum, is_early=now - began < PATIENCE_SECONDS)
-            elif late and now < until:
+            gathering.note(len(sites), len(certificates) - len(sites), quorum)
+            if gathering.is_short:
+                self._show_missing_quorum(sites, quorum, is_early=gathering.is_early)
+            elif gathering.patience and (late := set(awaited) - sites.keys()):
                 self._board.show(Phase.WAITING, f"waiting for {listed(late)} to connect")
             else:
                 return sites
-            hold = HOLD_SECONDS if is_short else min(until - now, HOLD_SECONDS)
 
     def _show_missing_quorum(self, online: dict[str, Peer], quorum: int, *, is_early: bool) -> None:
         roster = self.assignment.sites

@@ -7,9 +7,10 @@ import pytest
 
 from reminder_runtime.crypto.identity import Credentials, Role
 from reminder_runtime.errors import InputError
-from reminder_runtime.protocol.reasons import Reason, RefusedError
+from reminder_runtime.protocol.https.links import RemoteAggregator
+from reminder_runtime.protocol.reasons import Reason, RefusedError, UnreachableError
 from reminder_runtime.protocol.status import Phase, SiteState
-from tests.harness import Federation, similar_updates
+from tests.harness import LONGEST_SECONDS, Federation, similar_updates
 
 UPDATES = similar_updates(4, 14)
 
@@ -31,6 +32,8 @@ def test_keys_rotate_with_no_lost_round_and_a_retired_one_is_refused(tmp_path):
                     {name: federation.keys.rotate(own) for name, own in federation.credentials.items()}
                 )
             await with_sites(federation, floors[0])
+            # By a whole round later, the aggregator has certainly been told.
+            await federation.until(lambda status: status.round >= 7)
             with pytest.raises(RefusedError, match="retired"):
                 await federation.link(Credentials(stolen, federation.keys.trust)).offer(0)
             await federation.end()
@@ -39,21 +42,30 @@ def test_keys_rotate_with_no_lost_round_and_a_retired_one_is_refused(tmp_path):
     asyncio.run(run())
 
 
-def test_a_site_that_is_removed_is_not_waited_for_and_can_be_let_back_in(tmp_path):
+@pytest.mark.parametrize("word_is_lost", [False, True])
+def test_a_site_that_is_removed_is_not_waited_for_and_can_be_let_back_in(tmp_path, monkeypatch, word_is_lost):
+    monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.2)
+    monkeypatch.setattr("reminder_runtime.aggregator.desk.HOLD_SECONDS", 0.2)
     training, released = threading.Event(), threading.Event()
 
     def slow():
         training.set()
-        released.wait(30)
+        released.wait(LONGEST_SECONDS)
         return UPDATES[3]
 
+    async def lost(*_):
+        raise UnreachableError("it hung up")
+
     async def run():
-        federation = Federation(tmp_path, [*UPDATES[:3], slow], 14, rounds=10_000, timeout="1h")
+        federation = Federation(tmp_path, [*UPDATES[:3], slow], 14, rounds=10_000)
         async with federation.session():
             federation.start_all()
             await asyncio.to_thread(training.wait)
             everyone = federation.job.assignment.sites
-            await with_sites(federation, dict.fromkeys(["site-0", "site-1", "site-2"]))
+            with monkeypatch.context() as patched:
+                if word_is_lost:
+                    patched.setattr(RemoteAggregator, "roll_call", lost)
+                await with_sites(federation, dict.fromkeys(["site-0", "site-1", "site-2"]))
             status = await federation.until(lambda status: status.round >= 2)
             released.set()
             assert status.clients["site-3"].state == SiteState.EXCLUDED
