@@ -4,6 +4,7 @@ import asyncio
 import socket
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
+from unittest.mock import patch
 
 import numpy as np
 import safetensors.numpy
@@ -17,6 +18,7 @@ from reminder_runtime.client.site import Site
 from reminder_runtime.client.worker import Worker
 from reminder_runtime.crypto.authority import Authority
 from reminder_runtime.crypto.identity import Credentials, Principal, Role, Trust, issued_at, utc_now
+from reminder_runtime.keyholder import gathering
 from reminder_runtime.keyholder.checkpoint import Checkpoint
 from reminder_runtime.keyholder.job import Job
 from reminder_runtime.protocol.https.links import RemoteAggregator
@@ -30,6 +32,9 @@ from reminder_runtime.tasks.weights import Weights
 UID = "0123abcd"
 JOB = "job"
 KEYHOLDER = Principal(Role.KEYHOLDER, JOB, "default")
+HOUR = 3600
+LONGEST_SECONDS = 180
+"""Of a session. The job's own waits are longer, so none runs out on a slow machine or goes unseen."""
 
 
 class Keys:
@@ -144,7 +149,7 @@ def similar_updates(count, size, norm=1.0, seed=0):
 
 
 def job_spec(
-    rounds=1, encryption="ckks", level="none", rule="auto", timeout="1m", quorum=None, **differential
+    rounds=1, encryption="ckks", level="none", rule="auto", timeout="1h", quorum=None, **differential
 ):
     return JobSpec.model_validate(
         {
@@ -171,6 +176,7 @@ class Federation:
         self.policy = {"allowUnencrypted": True}
         self.credentials = {name: self.keys.issue(Role.SITE, name) for name in self.tasks}
         self.patient = False
+        self.arrival_seconds = HOUR
         self.taps = {}
         self.running = {}
         self._links = []
@@ -235,6 +241,22 @@ class Federation:
             status = await self.job.board.news(status.version)
         return status
 
+    async def left_waiting_for(self, name):
+        """The attempt at a round, once it has every answer but this site's."""
+        aggregator = self.aggregator
+
+        def is_last():
+            attempt = aggregator.attempt
+            return attempt and attempt.is_open and attempt.arithmetic and attempt.unanswered == {name}
+
+        await aggregator.site_activity.wait_until(is_last)
+        return aggregator.attempt
+
+    async def let_miss_the_deadline(self, name):
+        """An hour passes. The aggregator notices at the end of its HOLD_SECONDS."""
+        attempt = await self.left_waiting_for(name)
+        attempt._began, attempt.deadline = attempt._began - HOUR, attempt.deadline - HOUR
+
     async def end(self):
         done, _ = await asyncio.wait(self.running.values(), return_when=asyncio.FIRST_COMPLETED)
         return done.pop().result()
@@ -242,8 +264,9 @@ class Federation:
     @asynccontextmanager
     async def session(self):
         try:
-            async with asyncio.timeout(60):
-                yield self
+            with patch.multiple(gathering, PATIENCE_SECONDS=HOUR, ARRIVAL_SECONDS=self.arrival_seconds):
+                async with asyncio.timeout(LONGEST_SECONDS):
+                    yield self
         finally:
             for task in self.running.values():
                 task.cancel()

@@ -6,9 +6,7 @@ import sys
 
 import pytest
 
-from reminder_runtime.aggregator.attempt import Attempt
 from reminder_runtime.client.site import Site
-from reminder_runtime.keyholder import convener
 from reminder_runtime.keyholder.replies import Replies
 from reminder_runtime.keyholder.truancy import Truancy
 from reminder_runtime.protocol.https import liveness
@@ -22,24 +20,19 @@ UPDATES = similar_updates(4, 14)
 
 
 def test_a_site_that_polls_and_never_answers_sits_out_and_then_comes_back(tmp_path, monkeypatch):
-    take_part, heard, asked = Site._take_part, Attempt.heard, []
+    take_part, asked = Site._take_part, []
 
     async def silent_at_first(site, invitation):
         if site._name == "site-3" and invitation.announcement.step == Step.TRAIN:
             asked.append(invitation.announcement.round)
             if asked[-1] <= 2:
+                await federation.let_miss_the_deadline("site-3")
                 return
         await take_part(site, invitation)
 
-    def an_hour_passes(attempt, *answer):
-        heard(attempt, *answer)
-        if attempt.unanswered == {"site-3"} and attempt.arithmetic and attempt._round <= 2:
-            attempt._began, attempt.deadline = attempt._began - 3600, attempt.deadline - 3600
-
     monkeypatch.setattr(Site, "_take_part", silent_at_first)
-    monkeypatch.setattr(Attempt, "heard", an_hour_passes)
     monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.2)
-    federation = Federation(tmp_path, UPDATES, 14, rounds=7, encryption="none", rule="fedavg", timeout="1h")
+    federation = Federation(tmp_path, UPDATES, 14, rounds=7, encryption="none", rule="fedavg")
     federation.run()
     assert [round for round in asked if round > 2] == [7]
     assert "missed 2 deadlines in a row" in federation.rounds[2].explanations["site-3"]
@@ -58,12 +51,13 @@ def test_a_silent_site_costs_few_deadlines_and_is_asked_whenever_it_is_needed():
     assert asked == 5
 
 
-def test_a_site_that_was_lost_with_the_aggregator_is_not_waited_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(convener, "PATIENCE_SECONDS", 3600)
-    monkeypatch.setattr(convener, "ARRIVAL_SECONDS", 0.2)
+def test_a_site_that_was_lost_with_the_aggregator_is_not_waited_for(tmp_path):
+    federation = Federation(tmp_path, UPDATES, 14, rounds=5, encryption="none")
+    # The quorum needs all the others, so none of them can be left behind.
+    federation.arrival_seconds = 0.2
 
     async def run():
-        async with Federation(tmp_path, UPDATES, 14, rounds=5, encryption="none").session() as federation:
+        async with federation.session():
             federation.start_all()
             await federation.until(lambda status: status.round)
             await federation.kill("site-3")

@@ -17,11 +17,7 @@ UPDATES = similar_updates(4, 14)
 
 @pytest.mark.parametrize("disk", ["disk-0", "disk-1"], ids=["leader", "follower"])
 def test_the_attempt_is_repeated_at_once_and_no_site_is_blamed(tmp_path, monkeypatch, disk):
-    federation, read, failures = (
-        Replicated(tmp_path, UPDATES, 14, encryption="none", timeout="1h"),
-        Upload.read,
-        [],
-    )
+    federation, read, failures = Replicated(tmp_path, UPDATES, 14, encryption="none"), Upload.read, []
 
     async def without_room(upload, *arguments):
         is_training = any(task.trainings for task in federation.tasks.values())

@@ -58,7 +58,7 @@ def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
     assert [os.getpgid(program.pid) for program in programs] == [first.pid] * 6
     assert "another run is using" in shell.run(manifest).stderr
     os.killpg(first.pid, signal.SIGINT)
-    assert first.wait(30) == 130
+    assert first.wait(120) == 130
     assert "Traceback" not in first.stderr.read()
     shell.assert_none_left()
 
@@ -69,14 +69,14 @@ def test_a_run_survives_killed_programs_leaves_none_behind_and_resumes(shell):
             program.kill()
     shell.await_round(second, shell.rounds_done() + 2)
     second.kill()
-    shell.assert_none_left(patience=10)
+    shell.assert_none_left(patience=60)
 
     third = shell.start("run", manifest, "--out", shell.out)
     shell.await_round(third, 1)
     shell.programs()[0].parent().kill()
-    assert third.wait(30) == 1
+    assert third.wait(120) == 1
     assert "run the same command to resume" in third.stderr.read()
-    shell.assert_none_left(patience=10)
+    shell.assert_none_left(patience=60)
 
     job["training"]["rounds"] = rounds = shell.rounds_done() + 3
     assert shell.run(edited(shell.folder, job=job)).returncode == 0

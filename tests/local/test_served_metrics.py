@@ -2,6 +2,7 @@
 
 import json
 import socket
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -35,10 +36,15 @@ def drill(module_shell):
     for site in sites:
         site["spec"]["policy"] = {"exportCorrelation": True}
     (manifest := shell.folder / "job.yaml").write_text(yaml.safe_dump_all([*sites, job]))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    run = shell.start("run", manifest, "--out", shell.out, "--metrics-port", port)
-    shell.await_round(run, 2)
+    with socket.socket() as reserved:
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        port = reserved.getsockname()[1]
+        # Linux lets the run listen on it meanwhile, and gives it to no other test.
+        if sys.platform != "linux":
+            reserved.close()
+        run = shell.start("run", manifest, "--out", shell.out, "--metrics-port", port)
+        shell.await_round(run, 2)
     seen = Scrape(httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False, timeout=60).text)
     assert run.wait(200) == 0, run.stderr.read()
     return SimpleNamespace(shell=shell, sites=sites, job=job, seen=seen, shown=run.stdout.read())

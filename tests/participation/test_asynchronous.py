@@ -16,7 +16,7 @@ from reminder_runtime.protocol import contributors
 from reminder_runtime.protocol.reasons import Reason
 from reminder_runtime.protocol.staleness import discounts, fills
 from reminder_runtime.protocol.status import Phase, SiteState
-from tests.harness import Federation, contents, similar_updates
+from tests.harness import LONGEST_SECONDS, Federation, contents, similar_updates
 from tests.participation.specs import changed
 
 SLOW, BOUND, SIZE = "site-4", 3, 20
@@ -29,14 +29,14 @@ MARK = 0.5
 class Straggling(Federation):
     def __init__(self, folder, **settings):
         self.has_begun, self.may_end = threading.Event(), threading.Event()
-        fast = [lambda update=update: self.has_begun.wait(60) * update for update in UPDATES[:4]]
+        fast = [lambda update=update: self.has_begun.wait(LONGEST_SECONDS) * update for update in UPDATES[:4]]
         super().__init__(folder, [*fast, self._slowly], SIZE, rounds=BOUND + 3, **settings)
         self.spec = changed(self.spec, training={"asynchronous": {"maxStaleness": BOUND}})
 
     def _slowly(self):
         is_first = not self.has_begun.is_set()
         self.has_begun.set()
-        self.may_end.wait(60)
+        self.may_end.wait(LONGEST_SECONDS)
         return UPDATES[4] + is_first * MARK * np.eye(SIZE)[0]
 
     def play(self, at_the_bound=None):

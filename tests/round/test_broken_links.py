@@ -25,7 +25,7 @@ class Relay:
 
     def __init__(self, up=math.inf, down=math.inf, times=math.inf, *, stalls=False):
         self.limits, self.times, self.stalls = (up, down), times, stalls
-        self.breaks = 0
+        self.breaks, self.has_stalled = 0, asyncio.Event()
 
     async def serve(self, endpoint, reader, writer):
         far_reader, far_writer = await asyncio.open_connection(*endpoint.split(":"))
@@ -45,6 +45,7 @@ class Relay:
                 if (count := count + len(piece)) > self.limits[way] and self.breaks < self.times:
                     self.breaks += 1
                     if self.stalls:
+                        self.has_stalled.set()
                         await asyncio.Future()
                     return
                 writer.write(piece)
@@ -151,19 +152,26 @@ def test_a_site_learns_that_its_upload_arrived_though_the_reply_was_lost(tmp_pat
 def test_a_stalled_sender_makes_way_and_goes_on_later(tmp_path, monkeypatch, encryptions):
     monkeypatch.setattr(turns, "TURN_SECONDS", 0.3)
     relay, receive, has_begun = Relay(up=100_000, times=1, stalls=True), Attempt.receive, asyncio.Event()
+    turn = Attempt.turn
 
-    async def after_the_stall(attempt, site, stream, *rest):
+    async def after_the_stall(attempt, name, *rest):
+        """While nobody waits, no turn ends, however slowly the sender gets as far as its stall."""
+        if attempt.arithmetic and name != "site-0":
+            await has_begun.wait()
+            await relay.has_stalled.wait()
+        return await turn(attempt, name, *rest)
+
+    async def overheard(attempt, site, stream, *rest):
         async def noted():
             async for piece in stream:
                 if attempt.arithmetic:
                     has_begun.set()
                 yield piece
 
-        if attempt.arithmetic and site.principal.name != "site-0":
-            await has_begun.wait()
         await receive(attempt, site, noted(), *rest)
 
-    monkeypatch.setattr(Attempt, "receive", after_the_stall)
+    monkeypatch.setattr(Attempt, "turn", after_the_stall)
+    monkeypatch.setattr(Attempt, "receive", overheard)
     play(tmp_path, relay)
     assert (relay.breaks, len(encryptions)) == (1, 3)
 

@@ -6,11 +6,11 @@ import threading
 
 import pytest
 
-from reminder_runtime.aggregator import presence
+from reminder_runtime.aggregator.presence import SILENCE_SECONDS
 from reminder_runtime.client.trainer import Trainer
 from reminder_runtime.protocol.reasons import Reason, UnreachableError
 from reminder_runtime.protocol.status import Phase, SiteState
-from tests.harness import Federation, ZeroGradient, contents, relative_error, similar_updates
+from tests.harness import LONGEST_SECONDS, Federation, ZeroGradient, contents, relative_error, similar_updates
 
 UPDATES = similar_updates(4, 14)
 
@@ -48,13 +48,15 @@ def test_a_restarted_program_rejoins_and_every_round_is_applied_once(tmp_path, v
     asyncio.run(run())
 
 
-def test_the_deadline_closes_a_round_that_a_site_never_answers(tmp_path):
+def test_the_deadline_closes_a_round_that_a_site_never_answers(tmp_path, monkeypatch):
+    monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.2)
     stuck = threading.Event()
 
     async def run():
-        tasks = [*UPDATES[:3], lambda: stuck.wait(60)]
-        async with Federation(tmp_path, tasks, 14, timeout="2s").session() as federation:
+        tasks = [*UPDATES[:3], lambda: stuck.wait(LONGEST_SECONDS)]
+        async with Federation(tmp_path, tasks, 14).session() as federation:
             federation.start_all()
+            await federation.let_miss_the_deadline("site-3")
             await federation.until(lambda status: status.round == 1)
             stuck.set()
             assert federation.rounds[0].rejected == {"site-3": Reason.NO_ANSWER}
@@ -63,15 +65,16 @@ def test_the_deadline_closes_a_round_that_a_site_never_answers(tmp_path):
 
 
 def test_a_lost_quorum_shows_until_the_site_is_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(presence, "SILENCE_SECONDS", 1.5)
-    monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.3)
-    monkeypatch.setattr("reminder_runtime.aggregator.desk.HOLD_SECONDS", 0.3)
+    monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.2)
 
     async def run():
-        async with Federation(tmp_path, UPDATES[:3], 14, rounds=4, timeout="1h").session() as federation:
+        async with Federation(tmp_path, UPDATES[:3], 14, rounds=4).session() as federation:
             federation.start_all()
             await federation.until(lambda status: status.round == 1)
             await federation.kill("site-2")
+            await federation.left_waiting_for("site-2")
+            seen = federation.aggregator.presence._seen
+            seen["site-2"] = seen["site-2"][0] - SILENCE_SECONDS, seen["site-2"][1]
             status = await federation.until(lambda status: "sites needed" in status.message)
             assert (status.phase, status.reason) == (Phase.WAITING, Reason.QUORUM_MISSED)
             assert "waiting for site-2" in status.message

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import socket
+import threading
 
 import pytest
 
@@ -24,6 +25,7 @@ from reminder_runtime.protocol.status import Phase
 from tests.harness import (
     JOB,
     KEYHOLDER,
+    LONGEST_SECONDS,
     UID,
     Federation,
     ZeroGradient,
@@ -292,7 +294,11 @@ def test_a_long_upload_that_is_cut_off_finds_its_replica_again(tmp_path, monkeyp
 
 
 def test_an_asynchronous_round_fills_its_buffer_across_the_replicas(tmp_path):
-    federation = Replicated(tmp_path, similar_updates(5, 50), 50, encryption="none", rounds=2, quorum=3)
+    updates, has_begun = similar_updates(5, 50), threading.Event()
+    # The others must not fill the buffer before site-0 has the model.
+    others = [lambda update=update: has_begun.wait(LONGEST_SECONDS) * update for update in updates[1:]]
+    tasks = [lambda: has_begun.set() or updates[0], *others]
+    federation = Replicated(tmp_path, tasks, 50, encryption="none", rounds=2, quorum=3)
     federation.spec = federation.spec.with_training(asynchronous=Asynchronous(buffer=4))
 
     def sit_out_round_one(link):

@@ -123,21 +123,24 @@ def test_the_aggregator_refuses_a_sum_that_singles_out_a_site_and_gives_only_one
     assert refusals == [too_few, too_few, malformed, malformed, Reason.STALE]
 
 
-def test_a_site_trains_for_no_announcement_that_is_forged_or_old(tmp_path):
-    federation = Federation(tmp_path, similar_updates(4, 14), 14, rounds=2, timeout="2s")
+def test_a_site_trains_for_no_announcement_that_is_forged_or_old(tmp_path, monkeypatch):
+    monkeypatch.setattr("reminder_runtime.aggregator.service.HOLD_SECONDS", 0.2)
+    federation = Federation(tmp_path, similar_updates(4, 14), 14, rounds=2)
     impostor = federation.keys.issue(Role.AGGREGATOR).identity
 
     def meddling(link):
         offer, seen = link.offer, []
 
         async def forged(after):
-            real = await offer(max(after, len(seen)))
-            if real is None or len(seen) in (0, 3):
-                seen.append(real)
-                return real
+            """The survey's offer is real, round 1's forged, round 2's the survey's, and the last real."""
+            if len(seen) in (2, 3):
+                assert after == 1, "the site took the offer"
+                await federation.let_miss_the_deadline("site-3")
+            while (real := await offer(len(seen))) is None:
+                pass
             seen.append(real)
-            if len(seen) == 3:
-                return seen[0]
+            if len(seen) != 2:
+                return seen[0] if len(seen) == 3 else real
             signed = Announcement.parse(real.announcement.body).signed_by(impostor)
             return Offer(announcement=signed, invitation=real.invitation, summed=real.summed)
 
