@@ -2,7 +2,8 @@
 
 from reminder_runtime.api.job import JobSpec
 from reminder_runtime.compression.receiver import Receiver
-from reminder_runtime.crypto.schemes import reveals_projection, scheme_for
+from reminder_runtime.crypto.schemes import reveals_projection
+from reminder_runtime.crypto.schemes.masking.layout import require_maskable
 from reminder_runtime.tasks.interface import JobTask
 from reminder_runtime.tasks.weights import Weights
 
@@ -21,10 +22,10 @@ def require_fitting_scheme(spec: JobSpec, task: JobTask) -> None:
     for round in (1, 2)[: spec.training.rounds]:
         receiver = Receiver(spec.training.compression, task.shapes(plan), weights, size, round, {})
         require_enough_parameters(spec, weights, receiver)
-        scheme_for(spec.privacy.encryption, receiver.size)
+        require_maskable(receiver.size)
 
 
 def require_enough_parameters(spec: JobSpec, weights: Weights, receiver: Receiver) -> None:
     """Buffers hide nothing: many are constant, and under differential privacy all are sent as zeros."""
     if reveals_projection(spec.privacy.encryption):
-        scheme_for(spec.privacy.encryption, receiver.size - (weights.size - len(weights.parameters)))
+        require_maskable(receiver.size - (weights.size - len(weights.parameters)))
