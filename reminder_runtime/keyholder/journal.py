@@ -16,7 +16,7 @@ from reminder_runtime.keyholder.store import Store
 from reminder_runtime.protocol.checks import Window
 from reminder_runtime.protocol.messages import Brief, Step
 from reminder_runtime.protocol.parcel import Parcel
-from reminder_runtime.protocol.reasons import Reason, RefusedError, UnreachableError
+from reminder_runtime.protocol.reasons import DiskFullError, Reason, RefusedError, UnreachableError
 from reminder_runtime.protocol.status import JobStatus, Phase
 from reminder_runtime.protocol.waiting import Backoff
 
@@ -50,14 +50,13 @@ class Journal:
                 await self.commit(self.board.status, None)
             try:
                 return await step()
-            except (UnreachableError, RefusedError, VoidError) as error:
-                if not isinstance(error, UnreachableError) and error.finding.reason == Reason.DISK_FULL:
-                    self.board.show(Phase.WAITING, error.finding.message, Reason.DISK_FULL)
-                elif isinstance(error, VoidError):
-                    await self._enter_void(error)
-                    continue
-                else:
-                    self.board.show(Phase.WAITING, str(error), Reason.AGGREGATOR_UNREACHABLE)
+            except VoidError as error:
+                await self._enter_void(error)
+                continue
+            except DiskFullError as error:
+                self.board.show(Phase.WAITING, error.finding.message, Reason.DISK_FULL)
+            except (UnreachableError, RefusedError) as error:
+                self.board.show(Phase.WAITING, str(error), Reason.AGGREGATOR_UNREACHABLE)
             await backoff.sleep()
 
     async def _enter_void(self, error: VoidError) -> None:

@@ -10,7 +10,15 @@ from pydantic import ValidationError
 from reminder_runtime.crypto.identity import Credentials, Principal, Role, UntrustedError
 from reminder_runtime.crypto.sealing import unseal
 from reminder_runtime.protocol.messages import Collection, Report, Signed, Submission, seal_context
-from reminder_runtime.protocol.reasons import Finding, FindingError, Reason, RefusedError, counted, describe
+from reminder_runtime.protocol.reasons import (
+    DiskFullError,
+    Finding,
+    FindingError,
+    Reason,
+    RefusedError,
+    counted,
+    describe,
+)
 from reminder_runtime.protocol.status import Scores
 from reminder_runtime.tasks.evaluation import Evaluation, metrics
 
@@ -71,10 +79,12 @@ class Replies:
         missing = self.quorum - len(self.standing)
         if missing > 0:
             counts = Counter(finding.reason for finding in self.findings.values())
-            causes = (each for each in (Reason.DISK_FULL, Reason.BUDGET_EXHAUSTED) if counts[each] >= missing)
-            reason = next(causes, Reason.QUORUM_MISSED)
             count = f"{counted(len(self.standing), 'site')} took part, and {self.quorum} must"
-            raise VoidError(reason, f"{count}. {describe(self.findings)}")
+            message = f"{count}. {describe(self.findings)}"
+            if counts[Reason.DISK_FULL] >= missing:
+                raise DiskFullError(message)
+            is_spent = counts[Reason.BUDGET_EXHAUSTED] >= missing
+            raise VoidError(Reason.BUDGET_EXHAUSTED if is_spent else Reason.QUORUM_MISSED, message)
 
     def scores(self, names: Iterable[str]) -> Scores:
         evaluations = []

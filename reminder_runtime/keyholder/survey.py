@@ -13,7 +13,7 @@ from reminder_runtime.keyholder.sites import Agenda
 from reminder_runtime.privacy.forecast import Forecast
 from reminder_runtime.protocol.messages import Brief, Step
 from reminder_runtime.protocol.parcel import Parcel
-from reminder_runtime.protocol.reasons import Finding, Reason
+from reminder_runtime.protocol.reasons import DiskFullError, Finding, Reason
 from reminder_runtime.protocol.status import Phase
 from reminder_runtime.protocol.waiting import Backoff
 from reminder_runtime.tasks.interface import Document, Exchange, JobTask
@@ -74,7 +74,7 @@ class Survey:
         while True:
             try:
                 return await self._ask(question, is_repeat=is_repeat)
-            except VoidError as error:
+            except (VoidError, DiskFullError) as error:
                 self._board.show(Phase.WAITING, error.finding.message, error.finding.reason)
             is_repeat = True
             await backoff.sleep()

@@ -19,7 +19,7 @@ from reminder_runtime.keyholder.journal import Journal, with_course
 from reminder_runtime.keyholder.marks import marks_of
 from reminder_runtime.keyholder.replies import Replies, VoidError
 from reminder_runtime.protocol.checks import Check, Trend, Watched, Window
-from reminder_runtime.protocol.reasons import Reason
+from reminder_runtime.protocol.reasons import DiskFullError, Reason
 from reminder_runtime.protocol.status import Phase
 
 log = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ class Watcher:
         # A file that cannot be read today costs this check alone, but a budget does not come back.
         try:
             replies.require_quorum()
-        except VoidError as error:
+        except (VoidError, DiskFullError) as error:
             if error.finding.reason == Reason.BUDGET_EXHAUSTED:
                 raise
         marks = await asyncio.to_thread(marks_of, replies, replies.standing, baseline.metric)
