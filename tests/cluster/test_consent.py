@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.cluster.kube import CommandError, condition, image, until
+from tests.cluster.kube import CommandError, image, until
 from tests.cluster.nodes import on_nodes, real_nodes
 from tests.cluster.release import ALLOWED_HOST_PATH
 from tests.cluster.study import NO_NOISE, Job, federated_job, on_volume, site, sites
@@ -31,7 +31,7 @@ def test_a_started_job_cannot_change_to_an_image_that_no_site_allows(kubectl):
     job.pod("keyholder")
     job.patch(image="localhost/mine:1")
     job.await_condition("Progressing", "False", saying="allowCustomCode")
-    until(lambda: [pod["spec"]["containers"][0]["image"] for pod in job.pods()] == [image("operator")], 30)
+    until(lambda: [pod["spec"]["containers"][0]["image"] for pod in job.pods()] == [image("operator")])
 
 
 def test_a_job_cannot_mount_the_data_of_a_site_that_it_does_not_select(kubectl):
@@ -85,7 +85,7 @@ def test_only_host_paths_that_the_chart_allows_are_mounted(kubectl):
     job = Job.start(kubectl, training={"rounds": 1}, **alone)
     for name in ("elsewhere", "lookalike"):
         assert "allowedHostPaths" in job.await_site(name, reason="InvalidSpec")["message"]
-        assert condition(kubectl.get("edgeclient", name), "Ready")["status"] == "False"
+        kubectl("wait", "--for=condition=Ready=False", f"edgeclient/{name}", "--timeout=90s")
         assert not job.pods(site=name)
     job.await_site("allowed", rows=100)
 

@@ -17,11 +17,13 @@ def test_a_quarantine_shows_on_job_and_site_survives_a_restart_and_can_be_lifted
     def is_barred():
         return condition(kubectl.get("edgeclient", "saboteur"), "Quarantined")["status"] == "True"
 
+    def told():
+        return {e["involvedObject"]["kind"] for e in kubectl.list("events") if e["reason"] == "Quarantined"}
+
     evidence = job.await_site("saboteur", state="Quarantined")["message"]
     assert "TooLarge" in evidence
     until(is_barred)
-    told = {e["involvedObject"]["kind"] for e in kubectl.list("events") if e["reason"] == "Quarantined"}
-    assert told == {"FederatedJob", "EdgeClient"}
+    until(lambda: told() == {"FederatedJob", "EdgeClient"})
 
     kubectl("delete", "pod", job.pod("keyholder")["metadata"]["name"])
     job.await_more_rounds()

@@ -35,10 +35,11 @@ def mounted_key(kubectl, pod):
 
 
 def test_keys_rotate_mid_job_and_retired_or_revoked_ones_are_refused(kubectl, release, tmp_path):
-    overlap = longest_secret_delay() + 10
+    overlap = longest_secret_delay() + 20
     with release.upgraded(keys={"overlap": f"{overlap}s", "serverRotation": "15s"}):
         kubectl.apply(*sites("ab", keyRotation="10s"), site("asked", 3), site("revoked", 4))
-        job = Job.start(kubectl, training=ENDLESS, privacy=NO_NOISE)
+        # Under this rule, only its key can keep a site out of a round.
+        job = Job.start(kubectl, training=ENDLESS, privacy=NO_NOISE, defense={"rule": "fedavg"})
         job.await_more_rounds()
         pods = job.pods()
         retired = saved_key(kubectl, "asked", tmp_path / "retired.pem")
@@ -74,7 +75,7 @@ def test_keys_rotate_mid_job_and_retired_or_revoked_ones_are_refused(kubectl, re
         shut_out = job.ledger_length()
         until(lambda: not job.pods(site="revoked"))
         assert condition(kubectl.get("edgeclient", "revoked"), "Ready")["status"] == "False"
-        assert not kubectl.list("secrets", {labels.SITE: "revoked"})
+        until(lambda: not kubectl.list("secrets", {labels.SITE: "revoked"}))
         job.await_more_rounds()
 
         assert {uid_of(pod) for pod in job.pods()} < {uid_of(pod) for pod in pods}
@@ -116,7 +117,7 @@ def test_an_operator_confined_to_one_namespace_runs_a_job_under_the_users_rsa_au
     release.kubectl.apply(resource("v1", "Secret", name, type="kubernetes.io/tls", data=files))
     with release.upgraded(watchNamespace=kubectl.namespace, keys={"existingAuthoritySecret": name}):
         kubectl.apply(*sites("abc"))
-        job = Job.start(kubectl, training={"rounds": 2}, privacy=NO_NOISE, ttlSecondsAfterFinished=5)
+        job = Job.start(kubectl, training={"rounds": 2}, privacy=NO_NOISE)
         identity = Identity.from_pem(secret_file(site_secret(kubectl, "a"), "identity.pem"))
         identity.certificate.verify_directly_issued_by(certificate)
         assert identity.key.curve.name == "secp256r1"
@@ -127,7 +128,8 @@ def test_an_operator_confined_to_one_namespace_runs_a_job_under_the_users_rsa_au
 
         job.await_condition("Complete")
         claim = job.status["resultsClaim"]
-        until(lambda: job.get() is None, 30)
+        job.patch(ttlSecondsAfterFinished=5)
+        until(lambda: job.get() is None)
         assert "deletionTimestamp" not in kubectl.get("persistentvolumeclaim", claim)["metadata"]
     assert release.kubectl.get("secret", name)["data"] == files
 

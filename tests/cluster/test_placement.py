@@ -27,7 +27,12 @@ def nodes(kubectl):
 
 def test_arm_gpu_and_pool_placements_land_on_their_nodes(kubectl, nodes):
     first, second = nodes
-    fake = {"nodeSelector": {FAKE: "true"}, "tolerations": [{"key": FAKE, "operator": "Exists"}]}
+    # No kubelet reports for a fake node, so it is soon tainted as lost.
+    taints = (FAKE, "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+    fake = {
+        "nodeSelector": {FAKE: "true"},
+        "tolerations": [{"key": key, "operator": "Exists"} for key in taints],
+    }
     on_first = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": [first]}]}
     affinity = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_first]}}
     kubectl.apply(

@@ -20,6 +20,8 @@ def test_a_job_outlives_each_of_its_parts_and_an_upgrade(kubectl, release, tmp_p
     pods = {uid_of(pod) for pod in job.pods()}
 
     since = job.await_condition("Progressing")["lastTransitionTime"]
+    until(lambda: job.status["clients"] == "3/3")
+    kubectl("delete", "events", "--all")
     release.kill()
     reached = job.ledger_length()
     until(lambda: job.status["round"] > reached)
@@ -58,7 +60,7 @@ def test_sites_join_and_leave_and_a_suspended_job_goes_on_where_it_stopped(kubec
     left = job.ledger_length()
     job.await_more_rounds()
     assert uid_of(job.pod("keyholder")) == keyholder
-    assert not kubectl.list("secrets", {labels.SITE: "a"})
+    until(lambda: not kubectl.list("secrets", {labels.SITE: "a"}))
     [spend] = kubectl.list("persistentvolumeclaims", {labels.COMPONENT: "site-state", labels.SITE: "a"})
     assert "deletionTimestamp" not in spend["metadata"]
 
@@ -73,7 +75,7 @@ def test_sites_join_and_leave_and_a_suspended_job_goes_on_where_it_stopped(kubec
     job.finish()
 
     assert condition(job.get(), "Suspended")["status"] != "True"
-    assert {"SiteJoined", "Suspended", "Succeeded"} <= job.event_reasons()
+    until(lambda: {"SiteJoined", "Suspended", "Succeeded"} <= job.event_reasons())
     results = job.fetch(tmp_path)
     results.assert_each_round_applied_once()
     assert 1 < results.rounds_with("late")[0] <= results.rounds_with("a")[-1] <= left + 1

@@ -88,6 +88,7 @@ def test_outside_sites_enrol_train_rotate_and_are_shut_out(kubectl, release, tmp
             charted_client(release, f"{kubectl.namespace}-far", invite("charted"), site("any", 4)["spec"]),
             bare_client(manifest, log) as client,
         ):
+            kubectl("wait", "--for=condition=Ready", "edgeclient/charted", "--timeout=120s")
             expose = {"expose": {"type": "NodePort"}}
             job = Job.start(kubectl, training=ENDLESS, privacy=NO_NOISE, aggregator=expose)
             with pytest.raises(CommandError, match="used already"):

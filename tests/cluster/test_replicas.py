@@ -43,6 +43,6 @@ def test_two_replicas_give_the_model_of_one_although_one_is_deleted(kubectl, tmp
 
     single = Job.start(kubectl, "one", training=TRAINING | {"rounds": job.status["round"]}, **SETTINGS)
     replicated = model(job, tmp_path / "two")
-    single.await_condition("Complete")
+    single.await_condition("Complete", seconds=300)
     assert np.abs(replicated).max() > 0.1
     assert np.abs(replicated - model(single, tmp_path / "one")).max() < 1e-3

@@ -25,6 +25,11 @@ class Signs(Task):
         print("threads:", torch.get_num_threads(), flush=True)
         x = torch.tensor(np.load(path))
         return torch.utils.data.TensorDataset(x, (x[:, 0] > 0).long())
+
+class WideSigns(Signs):
+    def model(self):
+        layers = torch.nn.Linear(4, 256), torch.nn.Linear(256, 256), torch.nn.Linear(256, 2)
+        return torch.nn.Sequential(*layers)
 """
 WRITE_ROWS = """
 import os, sys, numpy as np
@@ -124,3 +129,26 @@ def test_a_python_task_waits_for_a_file_on_a_claim_and_runs_only_where_allowed(k
     assert [record["accepted"] for record in results.rounds] == [["a", "b", "c"]] * 5
     assert results.summary["metrics"]["accuracy"] > 0.8
     assert safetensors.numpy.load_file(tmp_path / "model.safetensors")["weight"].shape == (2, 4)
+
+
+def test_a_wide_model_trains_under_masking_on_two_replicas(kubectl, tmp_path):
+    kubectl.python(data_loader(kubectl, "records"), WRITE_ROWS, *"abcd")
+    claim = {"persistentVolumeClaim": {"claimName": "records"}}
+    kubectl.apply(
+        resource("v1", "ConfigMap", "code", data={"signs.py": TASK}),
+        *(
+            site(name, datasets=on_volume(f"{name}.npy", **claim), policy={"allowCustomCode": True})
+            for name in "abcd"
+        ),
+    )
+    job = Job.start(
+        kubectl,
+        task={"python": {"entrypoint": "signs:WideSigns", "configMap": {"name": "code"}}},
+        training={"rounds": 5},
+        privacy=NO_NOISE | {"encryption": "masking"},
+        aggregator={"replicas": 2},
+    )
+    job.await_condition("Complete", seconds=180)
+    results = job.fetch(tmp_path)
+    results.assert_each_round_applied_once()
+    assert results.summary["metrics"]["accuracy"] > 0.8

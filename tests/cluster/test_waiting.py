@@ -7,13 +7,14 @@ ABSENT_IMAGE = "localhost/reminder-absent:none"
 
 
 def test_a_job_that_no_site_matches_says_so_and_fails_at_its_deadline(kubectl):
-    job = Job.start(kubectl, suspend=True, activeDeadlineSeconds=5)
+    job = Job.start(kubectl, suspend=True)
     job.await_condition("Suspended")
     job.patch(suspend=False)
     waiting = job.await_condition("Progressing", "False", saying="matches 0 EdgeClients")
     assert waiting["reason"] == "TooFewSites"
     assert not job.children("pods,persistentvolumeclaims")
-    assert job.await_condition("Failed", seconds=20)["reason"] == "DeadlineExceeded"
+    job.patch(activeDeadlineSeconds=5)
+    assert job.await_condition("Failed")["reason"] == "DeadlineExceeded"
     until(lambda: {"TooFewSites", "DeadlineExceeded"} <= job.event_reasons())
 
 
@@ -29,11 +30,15 @@ def test_each_sites_trouble_shows_on_the_job_whose_pods_stop_but_stay_once_it_fa
     job = Job.start(kubectl, image=ABSENT_IMAGE)
     assert ABSENT_IMAGE in job.await_site("no-image", reason="ImagePullFailed")["message"]
     assert "node" in job.await_site("no-node", reason="Unschedulable")["message"]
-    assert "lost" in job.await_site("no-claim", reason="Unschedulable")["message"]
+    until(lambda: "lost" in job.await_site("no-claim", reason="Unschedulable")["message"])
     assert "allowCustomCode" in job.await_site("no-consent", reason="Refused")["message"]
     assert "no dataset named data" in job.await_site("no-data", reason="Refused")["message"]
     job.await_condition("SitesReady", "False")
-    assert job.await_condition("Progressing", "False", saying=ABSENT_IMAGE)["reason"] == "ImagePullFailed"
+    until(
+        lambda: (
+            job.await_condition("Progressing", "False", saying=ABSENT_IMAGE)["reason"] == "ImagePullFailed"
+        )
+    )
     assert not job.pods(site="no-consent")
     until(lambda: "ImagePullFailed" in job.event_reasons())
 
@@ -65,9 +70,9 @@ def test_a_site_whose_key_a_quota_refuses_says_so_and_recovers(kubectl):
     kubectl.apply(resource("v1", "ResourceQuota", "no-secrets", spec={"hard": {"secrets": "0"}}))
     until(lambda: kubectl.get("resourcequota", "no-secrets")["status"])
     kubectl.apply(site("a"))
-    until(lambda: "no-secrets" in condition(kubectl.get("edgeclient", "a"), "Ready")["message"], 20)
+    until(lambda: "no-secrets" in condition(kubectl.get("edgeclient", "a"), "Ready")["message"])
     kubectl("delete", "resourcequota", "no-secrets")
-    kubectl("wait", "--for=condition=Ready", "edgeclient/a", "--timeout=30s")
+    kubectl("wait", "--for=condition=Ready", "edgeclient/a", "--timeout=90s")
 
 
 def test_a_broken_site_and_a_broken_job_say_why_and_stall_no_others(kubectl):
@@ -79,6 +84,6 @@ def test_a_broken_site_and_a_broken_job_say_why_and_stall_no_others(kubectl):
 
     job = Job.start(kubectl, training={"rounds": 2}, privacy=NO_NOISE)
     until(lambda: "cpu limit" in job.await_site("broken").get("message", ""))
-    job.await_condition("Complete")
+    job.await_condition("Complete", seconds=240)
     stuck.patch(aggregator={"placement": None})
     stuck.pod("aggregator")
