@@ -171,6 +171,10 @@ class Pods:
         return [Mount("code", str(_CODE), {"configMap": {"name": python.config_map.name}})]
 
 
+def revision(pod: Body) -> str:
+    return str(pod["metadata"].get("annotations", {}).get(REVISION, ""))
+
+
 def _keys(secret: Body) -> Mount:
     # A whole folder: a file mounted by subPath would never see its key replaced.
     return Mount("keys", str(_KEYS), {"secret": {"secretName": Key.of(secret).name, "defaultMode": 0o440}})

@@ -1,17 +1,17 @@
 """Making a job's children match what the builders ask for, with no request where they already do."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Final
 
 from reminder_operator import kinds
-from reminder_operator.builders.pods import REVISION
+from reminder_operator.builders.pods import revision
 from reminder_operator.cluster import ApiError
 from reminder_operator.kinds import Body, Key, Kind
 from reminder_operator.reconcilers.context import Context
 from reminder_operator.resources import Job
-from reminder_operator.status.pods import age
+from reminder_operator.status.pods import age, has_ended
 from reminder_runtime.api import labels
 
 # A pod that its node refuses at once would otherwise be made again in a tight loop.
@@ -24,8 +24,13 @@ def children(context: Context, job: Job, kind: Kind) -> list[Body]:
     return [body for body in found if body["metadata"].get("labels", {}).get(labels.JOB_UID) == job.uid]
 
 
-async def converge(context: Context, job: Job, kind: Kind, wanted: Sequence[Body]) -> dict[str, ApiError]:
-    """Returns the API server's refusals by name, so that one bad pod does not hold up the rest."""
+async def converge(
+    context: Context, job: Job, kind: Kind, wanted: Sequence[Body], kept: Iterable[Key] = ()
+) -> dict[str, ApiError]:
+    """Any other child is removed, unless it is `kept`.
+
+    Returns the API server's refusals by name, so that one bad pod does not hold up the rest.
+    """
     refusals: dict[str, ApiError] = {}
     slots = asyncio.Semaphore(_REQUESTS_AT_ONCE)
 
@@ -37,7 +42,7 @@ async def converge(context: Context, job: Job, kind: Kind, wanted: Sequence[Body
             refusals[Key.of(body).name] = error
 
     # Removals first: a site that has withdrawn its consent must not wait for the others.
-    names = {Key.of(body) for body in wanted}
+    names = {*map(Key.of, wanted), *kept}
     for live in children(context, job, kind) if kind != kinds.CLAIM else ():
         if Key.of(live) not in names:
             await _remove(context, kind, live)
@@ -62,9 +67,9 @@ async def _ensure(context: Context, job: Job, kind: Kind, wanted: Body) -> None:
 
 async def _replace_if_spent(context: Context, job: Job, live: Body, wanted: Body) -> None:
     """A pod cannot be changed. Once it is gone, the next reconcile makes its successor."""
-    if live["metadata"].get("annotations", {}).get(REVISION) != wanted["metadata"]["annotations"][REVISION]:
+    if revision(live) != revision(wanted):
         await _remove(context, kinds.POD, live)
-    elif live.get("status", {}).get("phase") in ("Failed", "Succeeded"):
+    elif has_ended(live):
         if age(live, context.now()) >= _LEAST_POD_LIFE:
             await _remove(context, kinds.POD, live)
         context.jobs.add_after(job.key, _LEAST_POD_LIFE.total_seconds())

@@ -12,6 +12,7 @@ from reminder_operator.cache import Cache
 from reminder_operator.cluster import ApiError, Cluster
 from reminder_operator.followers import Followers
 from reminder_operator.kinds import Body, Key, Kind
+from reminder_operator.reconcilers.client_pods import ClientPods
 from reminder_operator.resources import Resource
 from reminder_operator.settings import OperatorSettings
 from reminder_operator.work_queue import WorkQueue
@@ -32,6 +33,8 @@ class Context:
         self.jobs = WorkQueue("job")
         self.sites = WorkQueue("site")
         self.followers = Followers(authority, self.jobs.add)
+        self.client_pods = defaultdict[Key, ClientPods](ClientPods)
+        """By running job."""
         self.spends = defaultdict[Key, dict[str, JobSpend]](dict)
         """By site and job UID: what jobs have reported, and the site's status has yet to show."""
 

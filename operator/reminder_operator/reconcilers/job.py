@@ -25,7 +25,7 @@ _SOURCE_RETRY_SECONDS = 15
 
 async def reconcile_job(context: Context, key: Key) -> None:
     if (job := context.cache.job(key)) is None:
-        context.followers.stop(key)
+        _let_go(context, key)
     elif job.status.completion_time:
         await _clean_up(context, job, job.status.completion_time)
     else:
@@ -80,13 +80,18 @@ async def _warm_start(context: Context, job: Job) -> list[Mount]:
         raise
 
 
+def _let_go(context: Context, key: Key) -> None:
+    context.followers.stop(key)
+    context.client_pods.pop(key, None)
+
+
 async def _stop(context: Context, job: Job) -> None:
-    context.followers.stop(job.key)
+    _let_go(context, job.key)
     await converge(context, job, kinds.POD, [])
 
 
 async def _clean_up(context: Context, job: Job, ended: datetime) -> None:
-    context.followers.stop(job.key)
+    _let_go(context, job.key)
     if job.status.holds(COMPLETE):
         await converge(context, job, kinds.POD, [])
     else:

@@ -41,11 +41,13 @@ async def run_workload(
     if job.spec.image and not membership.members:
         # The image can change after the start, and may not run on the consent given to an earlier one.
         del servers["the keyholder"]
-    clients = {site.key.name: builder.client(site) for site in membership.hosted}
 
     await _provide(context, job, membership)
-    refusals = await converge(context, job, kinds.POD, [*servers.values(), *clients.values()])
-    troubles = _troubles(context, servers, refusals)
+    client_pods = context.client_pods[job.key]
+    wanted = [*servers.values(), *client_pods.unsettled(builder, membership.hosted, context.cache)]
+    clients = client_pods.keys
+    refusals = await converge(context, job, kinds.POD, wanted, kept=clients.values())
+    troubles = _troubles(context, {name: Key.of(pod) for name, pod in servers.items()}, refusals)
     # One replica is enough for the job to go on.
     spared = [name for name in aggregators if name in troubles] if aggregators.keys() - troubles else []
     absent = {name: troubles.pop(name) for name in spared}
@@ -88,10 +90,9 @@ def _follow(context: Context, job: Job, membership: Membership, keyholder: Body)
     return context.followers.follow(job.key, Target(job.uid, endpoint, membership.assignment))
 
 
-def _troubles(context: Context, pods: dict[str, Body], refusals: dict[str, ApiError]) -> dict[str, Finding]:
+def _troubles(context: Context, pods: dict[str, Key], refusals: dict[str, ApiError]) -> dict[str, Finding]:
     found = {}
-    for name, pod in pods.items():
-        key = Key.of(pod)
+    for name, key in pods.items():
         if key.name in refusals:
             found[name] = Finding(reason=Reason.CANNOT_CREATE, message=str(refusals[key.name]))
         elif finding := trouble(context.cache.get(kinds.POD, key), context.now()):

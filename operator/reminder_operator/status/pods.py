@@ -17,6 +17,10 @@ def age(pod: Body, now: datetime) -> timedelta:
     return now - datetime.fromisoformat(pod["metadata"]["creationTimestamp"])
 
 
+def has_ended(pod: Body) -> bool:
+    return pod.get("status", {}).get("phase") in ("Failed", "Succeeded")
+
+
 def trouble(pod: Body | None, now: datetime) -> Finding | None:
     reason, message = _diagnosis(pod, now) if pod else (Reason.STARTING, "its pod is starting")
     return None if reason is None else Finding(reason=reason, message=message)
