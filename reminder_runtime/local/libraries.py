@@ -7,6 +7,7 @@ from reminder_runtime.api.base import Model
 from reminder_runtime.api.job import JobSpec
 from reminder_runtime.crypto.schemes import load_scheme
 from reminder_runtime.protocol.messages import Message
+from reminder_runtime.protocol.settings import ProgramSettings
 
 
 def load_common(spec: JobSpec) -> None:
@@ -15,7 +16,10 @@ def load_common(spec: JobSpec) -> None:
     # FastAPI imports it with the first route.
     import_module("pydantic.v1")
     load_scheme(spec.privacy.encryption)
+    # First, so that the models that hold a spec share its schema.
+    JobSpec.model_rebuild()
     _build(Message)
+    _build(ProgramSettings)
 
 
 def load_aggregator() -> None:

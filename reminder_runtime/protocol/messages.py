@@ -43,7 +43,10 @@ def _values_in(content: bytes | str) -> int:
 
 
 class Message(Model):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    # Only the CRDs need the fields' docstrings, and finding them in the source would slow every start.
+    model_config = ConfigDict(
+        ser_json_bytes="base64", val_json_bytes="base64", use_attribute_docstrings=False
+    )
     most_values: ClassVar[int | None] = MAX_MESSAGE_VALUES
 
     def to_bytes(self) -> bytes:
