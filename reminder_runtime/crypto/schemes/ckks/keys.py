@@ -1,14 +1,14 @@
 """The keyholder's side of a round. The secret key never leaves SEAL's memory."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, starmap, zip_longest
+from itertools import chain, islice
 
 import numpy as np
 import tenseal.sealapi as seal
 
 from reminder_runtime.crypto import randomness
 from reminder_runtime.crypto.schemes.chunks import numbered
-from reminder_runtime.crypto.schemes.ckks import padding, polynomials, wire
+from reminder_runtime.crypto.schemes.ckks import padding, polynomials, residues, wire
 from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.layout import RELEASE_NOISE, WEIGHT_SCALE, Layout
 from reminder_runtime.crypto.schemes.ckks.ring import CONTEXT, DEGREE, MODULUS, Integers
@@ -41,17 +41,24 @@ class CkksOpener:
 
     def open_sum(self, chunks: Iterable[bytes], terms: Sequence[Term]) -> Vector:
         total = np.empty(self._layout.size)
-        plaintexts = (self._plaintext(chunk) for _, chunk in numbered(chunks, self._layout.chunk_count))
-        pairs = starmap(polynomials.coefficients_of, zip_longest(plaintexts, plaintexts))
+        ciphertexts = (wire.read_ciphertext(chunk) for _, chunk in numbered(chunks, self._layout.chunk_count))
+        pairs = (self._decrypt_all([first, *islice(ciphertexts, 1)]) for first in ciphertexts)
         for index, coefficients in enumerate(chain.from_iterable(pairs)):
             noised = coefficients / WEIGHT_SCALE + RELEASE_NOISE * randomness.normal(DEGREE)
             total[self._layout.span(index)] = self._layout.unpack(index, noised)
         return total
 
     def _decrypt(self, chunk: bytes) -> Integers:
-        return polynomials.coefficients_of(self._plaintext(chunk)).ravel()
+        return self._decrypt_all([wire.read_ciphertext(chunk)]).ravel()
 
-    def _plaintext(self, chunk: bytes) -> seal.Plaintext:
-        plaintext = seal.Plaintext()
-        self._decryptor.decrypt(polynomials.ciphertext(wire.read_ciphertext(chunk)), plaintext)
-        return plaintext
+    def _decrypt_all(self, ciphertexts: list[Integers]) -> Integers:
+        """A row for each of one or two, centred on zero.
+
+        The first polynomials are added here. With them, SEAL would take long to compress the small result.
+        """
+        plaintexts = [seal.Plaintext() for _ in ciphertexts]
+        firsts = np.array([ciphertext[0] for ciphertext in ciphertexts])
+        for ciphertext, plaintext in zip(ciphertexts, plaintexts, strict=True):
+            ciphertext[0] = 0
+            self._decryptor.decrypt(polynomials.ciphertext(ciphertext), plaintext)
+        return residues.centred(firsts + polynomials.coefficients_of(*plaintexts))

@@ -41,8 +41,7 @@ _ZERO_AND_ONE = ciphertext(np.eye(2, DEGREE, -1, np.int64))
 
 
 def coefficients_of(first: seal.Plaintext, second: seal.Plaintext | None = None) -> Integers:
-    """A row for each plaintext, centred on zero. Two cost little more than one."""
+    """A row of residues for each plaintext. Two cost little more than one."""
     carrier = seal.Ciphertext()
     ARITHMETIC.add_plain(_ZERO_AND_ONE if second is None else multiply(_ZERO_AND_ONE, second), first, carrier)
-    residues = residues_of(carrier)[: 1 if second is None else 2]
-    return residues - ((MODULUS // 2 - residues) >> 63 & MODULUS)
+    return residues_of(carrier)[: 1 if second is None else 2]

@@ -20,6 +20,11 @@ def reduce(values: Integers) -> Integers:
     return values
 
 
+def centred(values: Integers) -> Integers:
+    """Reduced to within half the modulus of zero."""
+    return reduce(values + MODULUS // 2) - MODULUS // 2
+
+
 def plus(ciphertext: Integers, coefficients: Integers) -> Integers:
     """With a polynomial added to what it holds."""
     total = ciphertext.copy()
