@@ -17,7 +17,7 @@ WEIGHT_STEP = WEIGHT_MULTIPLE / WEIGHT_SCALE
 class CkksEvaluator:
     def __init__(self, layout: Layout, shape: Shape, evaluation_key: bytes, seed: bytes) -> None:
         # SEAL throws when ciphertexts cancel exactly. Every sum starts from this one, which no client knows.
-        self._zero = Zeros(evaluation_key[: wire.KEY_BYTES]).make()
+        [self._zero] = Zeros(evaluation_key[: wire.KEY_BYTES]).make(1)
         galois_keys = wire.load_galois_keys(evaluation_key[wire.KEY_BYTES :], shape.galois_elements)
         self._chunk_count = layout.chunk_count
         self._projection = Projection(layout, shape, galois_keys, Stream(seed))

@@ -29,7 +29,7 @@ def _serve(connection: socket.socket) -> None:
         writable.register(connection, selectors.EVENT_WRITE)
         zeros, ready = Zeros(public_key), deque[bytes]()
         for left in reversed(range(count)):
-            ready.append(wire.to_bytes(zeros.make()))
+            ready += map(wire.to_bytes, zeros.make(1))
             while ready and (not left or len(ready) >= most or writable.select(0)):
                 connection.sendall(ready.popleft())
 

@@ -9,9 +9,13 @@ from reminder_runtime.crypto.schemes.ckks.challenge import Shape
 from reminder_runtime.crypto.schemes.ckks.evaluator import WEIGHT_STEP, CkksEvaluator
 from reminder_runtime.crypto.schemes.ckks.keys import CkksOpener
 from reminder_runtime.crypto.schemes.ckks.layout import Layout
+from reminder_runtime.crypto.schemes.ckks.ring import Integers
 from reminder_runtime.crypto.schemes.ckks.stock import Stock
 from reminder_runtime.crypto.schemes.ckks.zeros import OwnZeros, Zeros
 from reminder_runtime.vectors import Vector
+
+_ZEROS_AT_ONCE = 64
+"""Made in a row, they cost less: SEAL's code and tables stay in the processor's cache."""
 
 
 class CkksScheme:
@@ -47,7 +51,10 @@ class CkksScheme:
     def _chunks(
         self, zeros: Zeros | OwnZeros, stock: Stock | None, update: Vector, unit: float
     ) -> Iterator[bytes]:
+        made: list[Integers] = []
         for index in range(self.chunk_count):
-            zero = stock.take() if stock else None
+            if (zero := stock.take() if stock else None) is None:
+                made = made or zeros.make(min(_ZEROS_AT_ONCE, self.chunk_count - index))
+                zero = made.pop()
             coefficients = self._layout.pack(index, update[self._layout.span(index)] / unit)
-            yield wire.to_bytes(residues.plus(zeros.make() if zero is None else zero, coefficients))
+            yield wire.to_bytes(residues.plus(zero, coefficients))
