@@ -56,9 +56,10 @@ class CkksOpener:
 
         The first polynomials are added here. With them, SEAL would take long to compress the small result.
         """
-        plaintexts = [seal.Plaintext() for _ in ciphertexts]
-        firsts = np.array([ciphertext[0] for ciphertext in ciphertexts])
-        for ciphertext, plaintext in zip(ciphertexts, plaintexts, strict=True):
-            ciphertext[0] = 0
-            self._decryptor.decrypt(polynomials.ciphertext(ciphertext), plaintext)
-        return residues.centred(firsts + polynomials.coefficients_of(*plaintexts))
+        firsts, seconds = zip(*ciphertexts, strict=True)
+        return residues.centred(polynomials.coefficients_of(*map(self._times_key, seconds)) + firsts)
+
+    def _times_key(self, polynomial: Integers) -> seal.Plaintext:
+        plaintext, alone = seal.Plaintext(), np.stack([np.zeros_like(polynomial), polynomial])
+        self._decryptor.decrypt(polynomials.ciphertext(alone), plaintext)
+        return plaintext

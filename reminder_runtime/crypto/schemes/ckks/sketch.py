@@ -74,9 +74,9 @@ class Projection:
 
 
 def _dot(ciphertexts: list[seal.Ciphertext], plaintexts: list[seal.Plaintext]) -> seal.Ciphertext:
-    products = map(multiply, ciphertexts, plaintexts)
-    total = next(products)
-    for product in products:
+    total, product = multiply(ciphertexts[0], plaintexts[0]), seal.Ciphertext()
+    for ciphertext, plaintext in zip(ciphertexts[1:], plaintexts[1:], strict=True):
+        ARITHMETIC.multiply_plain(ciphertext, plaintext, product)
         ARITHMETIC.add_inplace(total, product)
     return total
 

@@ -78,12 +78,15 @@ def _dump(source: Any, residue_bytes: int) -> bytes:
     return _decompressors.own.decompress(compressed, residue_bytes + 1024)[-residue_bytes:]
 
 
-def _check(residues: bytes, expected: int, what: str) -> None:
+def _check(residues: bytes, expected: int, what: str) -> int:
+    """Gives the largest residue, which the same pass finds."""
     if len(residues) != expected:
         raise MalformedError(f"{what} has {len(residues)} bytes, not {expected}")
+    first, second = map(int, np.frombuffer(residues, "<u8").reshape(2, -1).max(axis=1))
     # SEAL loads such a pair, and then throws from every operation on it.
-    if not np.frombuffer(residues, np.uint8, offset=expected // 2).max():
+    if not second:
         raise MalformedError(f"{what} is transparent: it hides nothing")
+    return max(first, second)
 
 
 def _rows(residues: bytes) -> Integers:
@@ -95,12 +98,10 @@ def to_bytes(rows: Integers) -> bytes:
 
 
 def read_ciphertext(chunk: bytes) -> Integers:
-    """Its two polynomials. They are a copy, since the chunk may be an unaligned part of a larger buffer."""
-    _check(chunk, CIPHERTEXT_BYTES, "a ciphertext")
-    ciphertext = _rows(chunk).astype(np.int64)
-    if ciphertext.view(np.uint64).max() >= MODULUS:
+    """Its two polynomials, as a view of the chunk."""
+    if _check(chunk, CIPHERTEXT_BYTES, "a ciphertext") >= MODULUS:
         raise MalformedError(_UNREDUCED)
-    return ciphertext
+    return _rows(chunk)
 
 
 def dump_polynomials(ciphertext: seal.Ciphertext) -> Integers:
