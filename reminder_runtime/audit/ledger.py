@@ -24,7 +24,7 @@ PURPOSE: Final = "ledger"
 GENESIS: Final = signing.digest(b"")
 _SIGNATURE = b',"signature":"'
 
-FileName = Annotated[str, Field(pattern=r"^\w[-\w. +()]{0,199}$")]
+FileName = Annotated[str, Field(pattern=r"^\w[-\w. +()]*$", max_length=200)]
 
 
 class Update(Message):
