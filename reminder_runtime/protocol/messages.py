@@ -43,10 +43,7 @@ def _values_in(content: bytes | str) -> int:
 
 
 class Message(Model):
-    # Only the CRDs need the fields' docstrings, and finding them in the source would slow every start.
-    model_config = ConfigDict(
-        ser_json_bytes="base64", val_json_bytes="base64", use_attribute_docstrings=False
-    )
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     most_values: ClassVar[int | None] = MAX_MESSAGE_VALUES
 
     def to_bytes(self) -> bytes:

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from reminder_operator.crds.schema import _WithRules
 from reminder_runtime.api.base import seconds
 from reminder_runtime.api.edge_client import EdgeClient
 from reminder_runtime.api.job import FederatedJob
@@ -47,7 +48,7 @@ def test_a_job_that_says_the_least_gets_every_protection(tmp_path):
 
 @pytest.mark.parametrize("kind", [FederatedJob, EdgeClient])
 def test_every_field_has_a_description(kind: BaseModel):
-    schema = kind.model_json_schema()
+    schema = kind.model_json_schema(schema_generator=_WithRules)
     models = {kind.__name__: schema} | schema["$defs"]
     fields = {f"{m}.{name}": field for m in models for name, field in models[m].get("properties", {}).items()}
     assert len(fields) > 20

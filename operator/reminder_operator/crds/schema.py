@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from reminder_operator.crds.docstrings import docstrings
 from reminder_runtime.api.base import TEXT_OR_NUMBER
 from reminder_runtime.api.rules import rules_of
 
@@ -30,7 +31,10 @@ _TEXT_OR_NUMBER = _FREE_FORM | {
 class _WithRules(GenerateJsonSchema):
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         rules = [{"rule": rule.cel, "message": rule.message} for rule in rules_of(schema["cls"])]
-        return super().model_schema(schema) | ({RULES: rules} if rules else {})
+        node = super().model_schema(schema)
+        for name, text in docstrings(schema["cls"]).items():
+            node["properties"][name]["description"] = text
+        return node | ({RULES: rules} if rules else {})
 
 
 def structural_schema(model: type[BaseModel]) -> Schema:
