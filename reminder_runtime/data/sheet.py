@@ -1,7 +1,8 @@
 """A program that prints one sheet of a workbook as lines. Its arguments are the file and the sheet, if any.
 
 A workbook of a few kilobytes can unpack to terabytes: through compression, one long text in many cells,
-or two cells far apart. The library would abort, so it runs in this process, under a limit.
+or two cells far apart. What can be counted ahead is refused at once. On the rest the library would abort,
+so it runs in this process, under a limit.
 """
 
 import json
@@ -19,6 +20,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from reminder_runtime.data import archive
 from reminder_runtime.data.typed import row_line
 from reminder_runtime.errors import InputError
 
@@ -56,10 +58,18 @@ def _limit(kind: int, most: int) -> None:
 def _load(path: Path, name: str | None) -> CalamineSheet:
     try:
         with path.open("rb") as stream:  # By its content, since the file's name may say anything.
+            if stream.read(len(archive.SIGNATURE)) == archive.SIGNATURE and archive.swells_past(
+                stream, MAX_MEMORY
+            ):
+                raise InputError(
+                    f"unpacks to over {MAX_MEMORY >> 30} GiB, with each text counted for every cell that "
+                    "holds it. Delete the sheets and columns that are not needed, or save it as CSV"
+                )
+            stream.seek(0)
             return _choose(CalamineWorkbook.from_filelike(stream), name)
     except PasswordError:
         raise InputError("has a password. Save a copy without one") from None
-    except CalamineError:
+    except (CalamineError, *archive.DAMAGE):
         raise InputError(UNREADABLE) from None
 
 

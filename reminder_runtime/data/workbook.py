@@ -3,9 +3,8 @@
 import json
 import subprocess
 import sys
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from reminder_runtime.api.read import ReadOptions
@@ -19,7 +18,6 @@ from reminder_runtime.errors import InputError
 
 @contextmanager
 def open_rows(path: Path, options: ReadOptions) -> Iterator[Rows]:
-    _require_fitting(path)
     command = [sys.executable, "-P", "-m", sheet.__name__, str(path), *filter(None, [options.sheet])]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as child:
         try:
@@ -29,13 +27,6 @@ def open_rows(path: Path, options: ReadOptions) -> Iterator[Rows]:
             yield Rows(list(map(typed.name_text, layout.names)), blocks, layout.notes)
         finally:
             child.kill()
-
-
-def _require_fitting(path: Path) -> None:
-    """By the archive's own word, which is quick. If that is false, the child's limits hold."""
-    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > sheet.MAX_MEMORY:
-            raise InputError(f"{path.name}: unpacks to over {sheet.MAX_MEMORY >> 30} GiB. Save it as CSV")
 
 
 def _output(child: "subprocess.Popen[str]", source: str) -> Iterator[str]:

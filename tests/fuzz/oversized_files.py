@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from reminder_runtime.data import lines, parquet, reading, sheet
 from reminder_runtime.errors import InputError
 
 _MIB = b" " * (1 << 20)
-_SHARED_ROW = b"<row>" + b'<c t="s"><v>0</v></c>' * 20 + b"</row>"
+SHARED_ROW = b"<row>" + b'<c t="s"><v>0</v></c>' * 20 + b"</row>"
 
 
 def texts():
@@ -40,8 +41,11 @@ def texts():
     }
 
 
-def workbook(path, added, **cells):
-    """`added` are pieces of XML for the end of its sheet. They can refer to one long shared text."""
+def workbook(path, added, declared=None, **cells):
+    """`added` are pieces of XML for the end of its sheet. They can refer to one long shared text.
+
+    With `declared`, the archive says that the sheet ends after so many bytes, and has the checksum of those.
+    """
     book = openpyxl.Workbook()
     for place, value in ({"A1": "a", "A2": 1} | cells).items():
         book.active[place] = value
@@ -55,6 +59,9 @@ def workbook(path, added, **cells):
             head, end, tail = source.read(name).partition(b"</sheetData>")
             with out.open(name, "w", force_zip64=True) as part:
                 part.writelines([head, *(added if end else []), end, tail])
+            if end and declared:
+                forged = out.getinfo(name)
+                forged.file_size, forged.CRC = declared, zlib.crc32(head[:declared])
 
 
 def write_all(folder):
@@ -65,7 +72,8 @@ def write_all(folder):
         file.truncate(reading.MAX_BYTES + 1)
     workbook(folder / "a workbook that inflates.xlsx", [_MIB] * ((sheet.MAX_MEMORY >> 20) + 1))
     workbook(folder / "two cells far apart.xlsx", [], XFD1048576=1)
-    workbook(folder / "one long text in many cells.xlsx", [_SHARED_ROW] * 10_000)
+    workbook(folder / "one long text in many cells.xlsx", [SHARED_ROW] * 10_000)
+    workbook(folder / "the same with a forged size.xlsx", [SHARED_ROW] * 10_000, declared=100)
     zeros = pa.chunked_array([np.zeros(1 << 20, np.int8)] * ((reading.MAX_CELLS >> 20) + 1))
     pq.write_table(pa.table({"a": zeros}), folder / "cells.parquet")
     long = pa.chunked_array([[_MIB.decode()]] * ((parquet.MAX_GROUP_BYTES >> 20) + 1), pa.large_string())

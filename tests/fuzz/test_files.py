@@ -18,10 +18,12 @@ from reminder_runtime.api.read import ReadOptions
 from reminder_runtime.audit.ledger import LEDGER_FILE
 from reminder_runtime.audit.receipts import RECEIPTS_FILE, read_receipts
 from reminder_runtime.audit.verify import verify
+from reminder_runtime.data.archive import swells_past
 from reminder_runtime.data.profile import profile
 from reminder_runtime.data.reading import read_table
 from reminder_runtime.errors import InputError
 from tests.fuzz.mutation import WORDS, altered, damaged, damaged_json
+from tests.fuzz.oversized_files import SHARED_ROW, workbook
 from tests.harness import Federation, similar_updates
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").rglob("*.yaml"))
@@ -137,6 +139,26 @@ def test_workbooks(cases, tmp_path):
             for part, content in parts.items():
                 archive.writestr(part, damaged(random, content) if part == f"xl/{name}.xml" else content)
         read_both_ways(tmp_path / "table", file.getvalue())
+
+
+def test_a_workbook_is_refused_by_its_count_before_it_swells(tmp_path):
+    workbook(tmp_path / "table", [SHARED_ROW] * 4_000)
+    with pytest.raises(InputError, match="each text counted for every cell"):
+        read_table(tmp_path / "table", ReadOptions())
+
+
+@pytest.mark.parametrize("cell", ['<c r="A3" t="s" s="1"><v>%d</v></c>', "<x:c t='s'>\n <x:v>%d</x:v></x:c>"])
+def test_a_shared_text_counts_once_for_each_cell_that_holds_it(tmp_path, cell):
+    # The second number names no text.
+    workbook(tmp_path / "table", [(cell % used).encode() for used in (0, 1)] * 100)
+    with (tmp_path / "table").open("rb") as file:
+        assert [swells_past(file, most) for most in (100 * 32_000, 101 * 32_000)] == [True, False]
+
+
+def test_a_workbook_that_is_larger_than_it_declares_is_damaged(tmp_path):
+    workbook(tmp_path / "table", [], declared=100)
+    with pytest.raises(InputError, match="damaged"):
+        read_table(tmp_path / "table", ReadOptions())
 
 
 def test_ledgers_receipts_and_summaries(cases, tmp_path):
