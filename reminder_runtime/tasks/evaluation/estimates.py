@@ -1,27 +1,22 @@
 """The keyholder's metrics, from the sites' pooled histograms."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_low
 
 import numpy as np
 from pydantic import BaseModel
 
 from reminder_runtime.privacy.release import Noised
 from reminder_runtime.tasks.evaluation import means, roc
+from reminder_runtime.tasks.evaluation.credence import COUNTS, credited
 from reminder_runtime.tasks.evaluation.fairness import Gap
 from reminder_runtime.tasks.evaluation.statistics import Evaluation, Part, curves
 
 _REPLICAS = 96
 _LEAST_REPLICAS = 24
-# Sites of one job have about the same noise. One that claims far more would drown the others.
-_MOST_NOISE_RATIO = 10
 # A few confident errors can make up most of a cross-entropy, so its sum always reaches this far.
 _CROSS_ENTROPY_REACH = 8.0
-# The parts whose counts add up to the rows, the least noisy first. All but `groups` of the rest are sums.
-_COUNTS: tuple[Part, ...] = ("rows", "hits", "scores")
 
 Pooled = dict[Part, Noised]
 
@@ -54,12 +49,11 @@ _RANGES = {
 
 def metrics(evaluations: Sequence[Evaluation]) -> dict[str, Estimate]:
     """Of all sites' rows together, headline first. A metric that the noise drowns is left out."""
-    if not evaluations:
+    if not (agreeing := credited(evaluations)):
         return {}
-    agreeing = _agreeing(evaluations)
     task = agreeing[0]
     pooled = {name: _pool(agreeing, name) for name in task.parts}
-    counted = next(pooled[name] for name in _COUNTS if name in pooled)
+    counted = next(pooled[name] for name in COUNTS if name in pooled)
     if counted.values.sum() < 3 * counted.deviation * math.sqrt(counted.values.size):
         # Noise alone would read as a steady accuracy of one half.
         return {}
@@ -78,24 +72,6 @@ def metrics(evaluations: Sequence[Evaluation]) -> dict[str, Estimate]:
             if math.isfinite(value) and error <= (bounds.most_error or value / 2):
                 estimates[name] = Estimate(value=min(max(value, bounds.low), bounds.high), error=error)
     return estimates
-
-
-def rows_in(evaluation: Evaluation) -> float:
-    """How many rows it describes, with the noise of that count."""
-    name = next(name for name in _COUNTS if name in evaluation.parts)
-    return sum(evaluation.parts[name].counts) / (curves(evaluation.classes) if name == "scores" else 1)
-
-
-def _agreeing(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
-    """The largest group that describes the same task, without any whose noise is out of line."""
-    groups = defaultdict(list)
-    for each in evaluations:
-        protected = len(each.parts["groups"].counts) if "groups" in each.parts else 0
-        groups[each.kind, each.classes, each.center, each.scale, protected].append(each)
-    group = max(groups.values(), key=len)
-    noises = [max(part.deviation for part in each.parts.values()) for each in group]
-    most = _MOST_NOISE_RATIO * median_low(noises)
-    return [each for each, noise in zip(group, noises, strict=True) if noise <= most]
 
 
 def _pool(evaluations: Sequence[Evaluation], name: Part) -> Noised:
@@ -133,7 +109,7 @@ def _extents(task: Evaluation, pooled: Pooled) -> dict[Part, int]:
     return {
         name: means.extent(part.values, part.deviation, reach)
         for name, part in pooled.items()
-        if name not in (*_COUNTS, "groups")
+        if name not in (*COUNTS, "groups")
     }
 
 
@@ -143,7 +119,7 @@ def _read(task: Evaluation, extents: dict[Part, int], gap: Gap | None, pooled: P
     def mean(name: Part) -> float:
         return means.total(pooled[name].values, extents[name]) / rows
 
-    counted = next(pooled[name].values.sum() for name in _COUNTS if name in pooled)
+    counted = next(pooled[name].values.sum() for name in COUNTS if name in pooled)
     rows = float(counted) if counted > 0 else math.nan
     if task.kind == "loss":
         return {"loss": mean("loss")}

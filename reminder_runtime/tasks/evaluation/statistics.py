@@ -64,6 +64,11 @@ def curves(classes: int) -> int:
     return 1 if classes == 2 else classes
 
 
+def cells_of_a_row(name: Part, classes: int) -> int:
+    """The most that one row adds to a part."""
+    return {"scores": curves(classes), "groups": min(curves(classes), 2)}.get(name, 1)
+
+
 def measure(
     predictions: Predictions, release: Release, clarity: float, groups: Groups | None = None
 ) -> Evaluation:
@@ -81,8 +86,7 @@ def measure(
             }
     parts = {}
     for name, share in _shares(predictions.kind, classes, grouped="groups" in exact).items():
-        cells_of_a_row = {"scores": curves(classes), "groups": min(curves(classes), 2)}.get(name, 1)
-        noised = release.vector(exact[name], math.sqrt(cells_of_a_row), share)
+        noised = release.vector(exact[name], math.sqrt(cells_of_a_row(name, classes)), share)
         parts[name] = Histogram(counts=noised.values.tolist(), deviation=noised.deviation)
     return Evaluation(
         kind=predictions.kind,
