@@ -5,19 +5,25 @@ for one site to name it. So the usual labels are asked for, and the budget goes 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from reminder_runtime.api.table import NUMBER, label_order
 from reminder_runtime.data.table import PLACEHOLDERS, fold
 from reminder_runtime.errors import InputError
 from reminder_runtime.tasks.table.names import listed
 from reminder_runtime.tasks.table.plan import OTHER_CLASS
-from reminder_runtime.tasks.table.pooling import Pooled, Sites
+from reminder_runtime.tasks.table.pooling import Pooled, Sites, Tally
 
 USUAL_LABELS = [*map(str, range(-1, 31)), "no", "yes", "false", "true"]
 
 _LIKELY = ("0", "1", "2")
 _REMEDY = "list every class in task.table.classes, which costs no privacy."
+
+Settled = tuple[dict[str, list[str]], list[str]]
+"""The classes, and notes on them."""
 
 
 def shares(sites: Sites, usual: Pooled) -> tuple[float, float]:
@@ -44,12 +50,62 @@ def candidates(named: Sequence[str]) -> list[str]:
     return [*named, *(label for label in USUAL_LABELS if label not in keys)]
 
 
-def settle(target: str, named: Sequence[str], counts: Pooled) -> tuple[dict[str, list[str]], list[str]]:
-    """The classes and notes on them, from the Labels probe of the candidates."""
+def agree(
+    target: str, named: Sequence[str], tally: Tally, named_by: Mapping[str, Collection[str]], *, binary: bool
+) -> Settled:
+    """From the Labels probe of the candidates. Fewer than half of the sites cannot make it fail.
+
+    A class that only they have counts too, unless the model is `binary` and has no room for it.
+    """
+    asked = candidates(named)
+    with suppress(InputError):
+        settled = _settle(target, asked, named, tally.capped())
+        if not binary or len(settled[0]) == 2:
+            return settled
+    common = _common(asked, named, tally)[: 2 if binary else None]
+    odd = _odd_sites(asked, common, tally, named_by if binary else {})
+    if 2 * len(odd) < len(tally.sites):
+        with suppress(InputError):
+            others = tally.among(set(tally.sites) - set(odd)).capped()
+            classes, notes = _settle(target, asked, [label for label in named if label in common], others)
+            note = (
+                f"The classes come from the other sites, as the values of {target!r} at {listed(odd)} do not "
+                f"fit {listed(list(classes))}. A row in no class is not trained on. To choose the classes, "
+                f"{_REMEDY}"
+            )
+            return classes, [note] * bool(odd) + notes
+    return _settle(target, asked, named, tally.capped())
+
+
+def _common(asked: Sequence[str], named: Sequence[str], tally: Tally) -> list[str]:
+    """The labels that may be real, the commonest first, without the sites that have the most of each."""
+    pooled = tally.capped()
+    parts = np.sort(tally.values[:, 2:] / tally.rows[:, None], axis=0)
+    support = parts[: len(parts) // 2 + 1].sum(axis=0)
+    seen = np.isin(asked, named) | (pooled.values[2:] > 2.5 * pooled.deviation)
+    return [asked[at] for at in np.lexsort((-parts[:-1].sum(axis=0), -support)) if seen[at]]
+
+
+def _odd_sites(
+    asked: Sequence[str], common: Sequence[str], tally: Tally, named_by: Mapping[str, Collection[str]]
+) -> list[str]:
+    """Those that name another label, or whose rows these labels and the gaps do not account for."""
+    buckets = [0, *(2 + asked.index(label) for label in common)]
+    strays = np.abs(tally.rows - tally.values[:, buckets].sum(axis=1))
+    most = 3.5 * np.hypot(tally.deviation * math.sqrt(len(buckets)), tally.rows_doubt / 8)
+    others = set(map(fold, asked)) - set(map(fold, common))
+    return [
+        site
+        for site, is_astray in zip(tally.sites, strays > most, strict=True)
+        if is_astray or not others.isdisjoint(map(fold, named_by.get(site, ())))
+    ]
+
+
+def _settle(target: str, asked: Sequence[str], named: Sequence[str], counts: Pooled) -> Settled:
     least = 4 * counts.deviation
     missing, rest = counts.values[:2]
     present = counts.rows - missing * (missing > 2 * counts.deviation)
-    rows = dict(zip(candidates(named), counts.values[2:], strict=True))
+    rows = dict(zip(asked, counts.values[2:], strict=True))
     labels = list(named)
 
     def unexplained(others: float = 0) -> float:

@@ -20,12 +20,14 @@ _fold = lru_cache(MAX_COLUMNS)(fold_name)
 
 class Columns:
     def __init__(self, task: TableTask, quality: Quality, layouts: Mapping[str, Layout]) -> None:
-        self.twins = {
+        doubled = Counter(
             key
             for layout in layouts.values()
             for key, count in Counter(map(fold_name, layout.columns)).items()
             if count > 1
-        }
+        )
+        # Or one site could part the others' spellings, and so turn their target into a feature.
+        self.twins = {key for key, sites in doubled.items() if 2 * sites >= len(layouts)}
         self._declared = {self._key(name): column for name, column in task.columns.items()}
         self._holders: dict[str, dict[str, str]] = defaultdict(dict)
         for site, layout in layouts.items():
@@ -105,6 +107,6 @@ class Columns:
         return [text.format(listed(names)) for text, names in findings.items() if names]
 
     def _key(self, name: str) -> str:
-        """Spelling counts only where a file has two columns that differ in nothing else."""
+        """Spelling counts only where half of the files have two columns that differ in nothing else."""
         key = _fold(name)
         return name if key in self.twins else key

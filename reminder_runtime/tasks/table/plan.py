@@ -12,6 +12,8 @@ from reminder_runtime.vectors import Vector
 MODEL_FILE: Final = "model.safetensors"
 PLAN_FILE: Final = "preprocessing.json"
 OTHER_CLASS: Final = "(other)"
+MAX_GLORE_INPUTS: Final = 500
+"""An update grows with the square of this."""
 
 Filling = Literal["mean", "median", "knn", "regression", "multiple", "dropRow"]
 
@@ -59,6 +61,8 @@ class Number(Model):
     outliers: Literal["clip", "impute", "dropRow"] | None = None
     """The rule for a value outside the window. With none, and in prediction with `dropRow`, it is clipped."""
     median: float | None = None
+    possible: Window | None = None
+    """Where noise hid the tails: how far the sites' values may reach, in the column's own unit."""
 
     @property
     def width(self) -> int:
@@ -106,7 +110,7 @@ class Plan(Model):
     column_order: list[str] | None
     """The files' columns, if they are the same at all sites. It names those of a file with no header."""
     twins: list[str] = Field(default=[])
-    """Folded names that two columns share at some site. Such a column must be spelled exactly."""
+    """Folded names that two columns share at half of the sites. Such a column must be spelled exactly."""
     missing: list[str]
     """The sites' own markers for a missing value."""
     sites: int = Field(ge=1)

@@ -4,17 +4,16 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from reminder_runtime.data.table import fold
+from reminder_runtime.tasks.say import capped_weights
 from reminder_runtime.tasks.table.probes import Count
 from reminder_runtime.vectors import Matrix, Vector
 
-# A site weighs at most as much as this many times the second largest.
-_LARGEST_WEIGHT = 2.0
 _LONE_LABELS = 20
 
 
@@ -44,6 +43,27 @@ class Tally:
             [self.sites[at] for at in places], self.values[places], self.rows[places], self.deviation
         )
 
+    def as_counts(self) -> "Tally":
+        """Of a histogram: no count is negative, and together they are at most the site's rows."""
+        counts = np.maximum(self.values, -4 * self.deviation)
+        return replace(self, values=_plausible(counts, self.rows + self.rows_doubt, self.deviation))
+
+    def as_moments(self) -> "Tally":
+        """Of the Moments probe: no site has a negative variance, which would cancel the others'."""
+        doubt = 8 * self.deviation + self.rows_doubt
+        missing, first, flipped = self.values.T
+        missing = np.clip(missing, -doubt, self.rows + doubt)
+        present = self.rows - missing + doubt
+        first = np.clip(first, -present, present)
+        flipped = np.minimum(flipped, present - first**2 / np.maximum(present, 1) + doubt)
+        return replace(self, values=np.column_stack([missing, first, flipped]))
+
+    @property
+    def rows_doubt(self) -> Vector:
+        """Under noise the training rows are known no better than the toss of a coin for each."""
+        doubt: Vector = 4 * np.sqrt(self.rows) * bool(self.deviation)
+        return doubt
+
     def summed(self) -> Pooled:
         """As if all rows lay in one table."""
         deviation = self.deviation * math.sqrt(len(self.sites))
@@ -51,7 +71,7 @@ class Tally:
 
     def capped(self) -> Pooled:
         """The sum, with no site outweighing the rest."""
-        weights = _weights(self.rows)
+        weights = capped_weights(self.rows)
         deviation = self.deviation * float(np.linalg.norm(weights))
         return Pooled(weights @ self.values, deviation, float(weights @ self.rows))
 
@@ -63,7 +83,7 @@ class Tally:
         pooled, deviation = self.capped(), self.deviation
         if len(self.sites) < 3:
             return pooled
-        counts = self.values * _weights(self.rows)[:, None]
+        counts = self.values * capped_weights(self.rows)[:, None]
         padded = np.pad(counts, ((0, 0), (near, near)))
         padded[:, near] = 0
         second = np.sort(sliding_window_view(padded, 2 * near + 1, axis=1).max(axis=2), axis=0)[-2]
@@ -108,31 +128,29 @@ class Sites:
         """A probe's values, with no site reporting more than its rows."""
         rows = np.array([self.rows[site] for site in answers])
         deviation = self.deviation / math.sqrt(share)
-        return Tally(list(answers), _plausible(self._rescaled(answers), rows, deviation), rows, deviation)
+        # A histogram's counts add up to the rows, and the moments' sums to at most 1.25 times as much.
+        return Tally(
+            list(answers), _plausible(self._rescaled(answers), 1.25 * rows, deviation), rows, deviation
+        )
 
     def _rescaled(self, answers: Mapping[str, Sequence[float]]) -> Matrix:
         return np.array([np.multiply(values, self._scales[site]) for site, values in answers.items()])
 
 
-def _weights(rows: Vector) -> Vector:
-    if len(rows) < 3:
-        return np.ones(len(rows))
-    weights: Vector = np.minimum(1, _LARGEST_WEIGHT * np.sort(rows)[-2] / rows)
-    return weights
-
-
-def _plausible(values: Vector, rows: Vector, deviation: float) -> Vector:
+def _plausible(values: Vector, most: Vector, deviation: float) -> Vector:
     """Each site's values, with what stands out of the noise scaled down to what its rows can give."""
     noise = np.clip(values, -4 * deviation, 4 * deviation)
     signal = values - noise
-    # A histogram's counts add up to the rows, and the moments' sums to at most 1.25 times as much.
-    factors = 1.25 * rows / np.maximum(np.abs(signal).sum(axis=1), 1.25 * rows)
+    factors = most / np.maximum(np.abs(signal).sum(axis=1), most)
     plausible: Vector = noise + signal * factors[:, None]
     return plausible
 
 
-def common_labels(answers: Sequence[Mapping[str, float]], most: int) -> list[str]:
-    """One spelling of each label, with those that more sites have first. One site can add only a few."""
+def common_labels(answers: Sequence[Mapping[str, float]], most: int, *, lone: bool = True) -> list[str]:
+    """One spelling of each label, with those that more sites have first.
+
+    One site can add only a few, and without `lone` none.
+    """
     sites: dict[str, int] = defaultdict(int)
     spellings: dict[str, list[str]] = defaultdict(list)
     ranks: dict[str, int] = defaultdict(int)
@@ -146,7 +164,7 @@ def common_labels(answers: Sequence[Mapping[str, float]], most: int) -> list[str
             ranks[key] += rank
             spellings[key].append(label)
         by_site.append(list(own))
-    allowance = max(_LONE_LABELS, statistics.median_low([len(keys) for keys in by_site] or [0]))
+    allowance = max(_LONE_LABELS, statistics.median_low([len(keys) for keys in by_site] or [0])) * lone
     for keys in by_site:
         for key in [key for key in keys if sites[key] == 1][allowance:]:
             del sites[key]

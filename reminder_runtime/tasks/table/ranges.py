@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from reminder_runtime.api.table import Column
 from reminder_runtime.data.missing import MARKERS
 from reminder_runtime.tasks.table.plan import Number, Window
 from reminder_runtime.tasks.table.pooling import Pooled
@@ -19,6 +20,8 @@ _LONGEST_RUN = 16
 # A tail is heavy where the 90th percentile lies this many octaves above the median.
 _HEAVY_OCTAVES = 3
 _LEAST_MISSING = 0.01
+# In widths of a window that is all noise. Four sites of 140 rows get about 6, which 1 row in 2,000 passes.
+_HIDDEN_TAIL = 8
 # What a window suggests of the values in it before they are measured, in units of its reach.
 _MEAN_SPREAD, _VARIANCE, _VARIANCE_SPREAD = 0.4, 0.2, 0.15
 
@@ -108,6 +111,18 @@ def scaled(name: str, window: Window, moments: Pooled, absent: bool) -> Number |
         center=window.middle + window.reach * mean,
         scale=window.reach * math.sqrt(variance),
         indicator=absent or missing > max(3 * moments.deviation, _LEAST_MISSING * moments.rows),
+    )
+
+
+def possible(window: Window, moments: Pooled, declared: Column) -> Window | None:
+    """Under noise a window holds the bulk alone, and ordinary values lie beyond it."""
+    if not moments.deviation:
+        return None
+    low, high = restored(window, np.array([window.low, window.high]))
+    room = (high - low) * _HIDDEN_TAIL * (1 - _clarity(moments))
+    return Window(
+        low=low - room if declared.min is None else declared.min,
+        high=high + room if declared.max is None else declared.max,
     )
 
 

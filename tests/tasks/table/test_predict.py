@@ -3,8 +3,11 @@ import io
 
 import pytest
 
+from reminder_runtime.api.read import ReadOptions
 from reminder_runtime.cli.predict import predict
+from reminder_runtime.data.reading import read_table
 from reminder_runtime.errors import InputError
+from reminder_runtime.tasks.table.preparation.report import altered_in
 
 
 @pytest.fixture
@@ -50,6 +53,20 @@ def test_an_unknown_label_is_pointed_out(job, capsys):
     note = capsys.readouterr().err
     assert "line 4: column 'ward'" in note
     assert "1 of 3 rows" in note
+
+
+def test_after_a_noisy_survey_only_a_value_that_is_far_out_is_called_so(federation, sites, random):
+    data = sites(**{f"size{n}": lambda rows: random.lognormal(5, 0.5, rows) for n in range(10)})
+    job = federation(data, epsilon=8, columns={"size1": {"min": 0}}, classes={"no": ["no"], "yes": ["yes"]})
+    plan, rows = job.survey(), data[0]
+    assert sum(max(rows[each.name]) > each.window.high for each in plan.numbers) > 5
+
+    def notes():
+        return [note[:31] for note in altered_in(plan, read_table(job.save("new.csv", rows), ReadOptions()))]
+
+    assert not notes()
+    rows["size0"][0], rows["size1"][1] = 15_000, -200
+    assert notes() == ["new.csv, line 2: column 'size0'", "new.csv, line 3: column 'size1'"]
 
 
 def test_a_single_row_with_no_header_is_data(run):

@@ -11,11 +11,8 @@ from reminder_runtime.tasks.table.glore.newton import Newton
 from reminder_runtime.tasks.table.glore.odds import ODDS_FILE, odds_table
 from reminder_runtime.tasks.table.job import TableJob
 from reminder_runtime.tasks.table.names import listed
-from reminder_runtime.tasks.table.plan import Classes, Plan
+from reminder_runtime.tasks.table.plan import MAX_GLORE_INPUTS, Classes, Plan
 from reminder_runtime.tasks.weights import Weights
-
-# An update grows with the square of this.
-MAX_INPUTS = 500
 
 
 class GloreJob(TableJob):
@@ -27,10 +24,10 @@ class GloreJob(TableJob):
                 f"model: glore needs two classes, and {plan.target.name!r} has {listed(classes)}. "
                 "Group them into two in task.table.classes, or use model: linear."
             )
-        if plan.inputs > MAX_INPUTS:
+        if plan.inputs > MAX_GLORE_INPUTS:
             raise InputError(
-                f"model: glore takes at most {MAX_INPUTS} inputs, and the columns and their categories make "
-                f"{plan.inputs}. List some in task.table.exclude, or use model: linear."
+                f"model: glore takes at most {MAX_GLORE_INPUTS} inputs, and the columns and their categories "
+                f"make {plan.inputs}. List some in task.table.exclude, or use model: linear."
             )
         return document
 

@@ -133,7 +133,7 @@ class Choice:
         if fence:
             window = Window(low=fence.low, high=fence.high, knee=feature.window.knee)
             rule = fence.treatment if rule == "auto" else rule
-            self._change(name, window=window, center=fence.center, scale=fence.scale)
+            self._change(name, window=window, center=fence.center, scale=fence.scale, possible=None)
             if histogram and rule == "impute":
                 self._histograms[name] = histogram.without(window)
         elif is_open and rule != "auto":

@@ -62,6 +62,8 @@ def altered_in(plan: Plan, table: Table) -> Iterator[str]:
             continue
         fate = "missing" if feature.outliers == "impute" else "the nearest of them"
         far = cells.outlying(feature, cells.values(feature, table))
+        if feature.possible and feature.outliers != "impute":
+            far &= (column.numbers < feature.possible.low) | (column.numbers > feature.possible.high)
         hidden = np.isin(column.numbers, feature.hidden)
         findings = {
             f"a value far outside those that the model learned from, which counts as {fate}": far,

@@ -38,6 +38,7 @@ from reminder_runtime.tasks.table.survey.shares import (
     Reserve,
     Shares,
 )
+from reminder_runtime.tasks.table.survey.words import holds_words
 
 T = TypeVar("T")
 Answers = Mapping[str, Answer]
@@ -63,6 +64,7 @@ class Interview:
         self._hides_sites = hides_sites
         self._tail = ranges.NO_TAIL if found.exact else ranges.TAIL
         self._class_names: list[str] = []
+        self._named_by: dict[str, Collection[str]] = {}
         self._naming_share = self._counting_share = 0.0
         self._reserve = Reserve()
 
@@ -149,16 +151,16 @@ class Interview:
             return
         answers = yield Question(probes=list(probes), names=names)
         if names:
+            self._named_by = {site: answer.names[0][0] for site, answer in answers.items()}
             named = common_labels([a.names[0][0] for a in answers.values()], MAX_CLASSES)
             self._class_names = classes.without_placeholders(named)
         for index, probe in enumerate(probes):
             name, tally = probe.column, self._tally(answers, index, probe)
-            pooled, declared, column = tally.capped(), self._columns.declared(name), self._evidence.of[name]
+            declared, column = self._columns.declared(name), self._evidence.of[name]
             column.magnitudes = tally
-            missing, words = pooled.values[:2]
             is_feature = name != self._target
             may_be_words = is_feature and not declared.is_number
-            if may_be_words and words > max(2.5 * pooled.deviation, (pooled.rows - missing) / 2):
+            if may_be_words and holds_words(tally):
                 self._found.wordy.append(name)
                 continue
             if is_feature:
@@ -233,7 +235,9 @@ class Interview:
         for counted in counting:
             tally = self._tally(answers, len(moments), counted)
             self._found.note_missing_targets(tally.capped())
-            self._found.classes, notes = classes.settle(target, self._class_names, tally.capped())
+            self._found.classes, notes = classes.agree(
+                target, self._class_names, tally, self._named_by, binary=self._found.task.model == "glore"
+            )
             self._found.notes += notes
             candidates = classes.candidates(self._class_names)
             buckets = [2 + candidates.index(each[0]) if each else 1 for each in self._found.classes.values()]
@@ -251,7 +255,8 @@ class Interview:
         }
         if not values:
             raise InputError(f"No site that has the column {probe.column!r} answered. Start the job anew.")
-        return self._sites.tally(values, probe.share)
+        tally = self._sites.tally(values, probe.share)
+        return tally.as_moments() if isinstance(probe, Moments) else tally.as_counts()
 
     def _divide(self, part: float, names: Sequence[str]) -> dict[str, float]:
         return self._shares.divide(part, names, self._found.wordy, self._target)
