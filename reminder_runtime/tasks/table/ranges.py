@@ -20,7 +20,7 @@ _LONGEST_RUN = 16
 # A tail is heavy where the 90th percentile lies this many octaves above the median.
 _HEAVY_OCTAVES = 3
 _LEAST_MISSING = 0.01
-# In widths of a window that is all noise. Four sites of 140 rows get about 6, which 1 row in 2,000 passes.
+# In widths of a window that is all noise. Four sites of 140 rows get about 7, which 1 row in 2,000 passes.
 _HIDDEN_TAIL = 8
 # What a window suggests of the values in it before they are measured, in units of its reach.
 _MEAN_SPREAD, _VARIANCE, _VARIANCE_SPREAD = 0.4, 0.2, 0.15
