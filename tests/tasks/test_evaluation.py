@@ -157,21 +157,19 @@ def test_rows_with_no_target_are_not_scored(generator):
         assert pooled(whole) == pooled(some(whole, slice(8, None)))
 
 
-def forged(evaluation, name=None, counts=1, deviation=1):
+def forged(evaluation, name=None, counts=1):
     """With one part, or all of them, scaled."""
     document = evaluation.model_dump()
     for part in [document["parts"][name]] if name else document["parts"].values():
-        part.update(
-            counts=[counts * each for each in part["counts"]], deviation=deviation * part["deviation"]
-        )
+        part["counts"] = [counts * each for each in part["counts"]]
     return Evaluation.model_validate(document)
 
 
-def test_a_site_that_boasts_of_rows_counts_as_twice_the_next(generator):
-    honest = [evaluated(binary(generator, 100, 0.6)) for _ in range(3)]
-    liar = evaluated(binary(generator, 100, 0.99))
-    found, twice = metrics([*honest, forged(liar, counts=1e9)]), metrics([*honest, liar, liar])
-    assert found["auc"].value == pytest.approx(twice["auc"].value)
+def test_a_site_far_larger_than_the_rest_counts_in_full(generator):
+    small = [evaluated(binary(generator, 100, 0.6)) for _ in range(3)]
+    one = evaluated(binary(generator, 100, 0.99))
+    found, expected = metrics([*small, forged(one, counts=10)]), metrics([*small, *[one] * 10])
+    assert found["auc"].value == pytest.approx(expected["auc"].value)
 
 
 @pytest.mark.parametrize("precision", [math.inf, PRECISION])
@@ -179,11 +177,6 @@ def test_a_site_that_boasts_of_rows_counts_as_twice_the_next(generator):
 def test_counts_that_no_rows_can_give_are_ignored(generator, precision, name, factor):
     *honest, liar = (evaluated(binary(generator, 100, 0.8), precision) for _ in range(4))
     assert metrics([forged(liar, name, factor), *honest]) == metrics(honest) != {}
-
-
-def test_a_site_cannot_drown_a_metric_in_the_noise_that_it_claims(generator):
-    *honest, liar = (evaluated(binary(generator, 50, 0.8), PRECISION) for _ in range(4))
-    assert metrics([forged(liar, "scores", deviation=40), *honest])["auc"].error < 0.05
 
 
 def test_a_site_that_describes_another_task_or_claims_huge_noise_is_ignored(generator):

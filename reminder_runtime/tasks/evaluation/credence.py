@@ -1,4 +1,4 @@
-"""Which evaluations are pooled, and with what weight. Nobody can check a site's counts against its rows."""
+"""Which evaluations are pooled. Nobody can check a site's counts against its rows."""
 
 import math
 from collections import defaultdict
@@ -7,15 +7,14 @@ from statistics import median_low
 
 import numpy as np
 
-from reminder_runtime.tasks.evaluation.statistics import Evaluation, Histogram, Part, cells_of_a_row
-from reminder_runtime.tasks.say import capped_weights
+from reminder_runtime.tasks.evaluation.statistics import Evaluation, Part, cells_of_a_row
 
 # The parts whose counts add up to the rows, the least noisy first. All but `groups` of the rest are sums.
 COUNTS: tuple[Part, ...] = ("rows", "hits", "scores")
 # Sites of one job have about the same noise. One that claims far more would drown the others.
 _MOST_NOISE_RATIO = 10
-# In deviations: what noise alone gives less than once in ten million times, and what it seldom gives.
-_CERTAIN, _LIKELY = 6.0, 3.0
+# In deviations: what noise alone gives less than once in ten million times.
+_CERTAIN = 6.0
 
 
 def rows_in(evaluation: Evaluation) -> float:
@@ -24,14 +23,9 @@ def rows_in(evaluation: Evaluation) -> float:
 
 
 def credited(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
-    """Those that can be true, scaled so that no site has over twice the rows or the noise of the next."""
-    if not (possible := list(filter(_is_possible, evaluations))):
-        return []
-    group = _agreeing(possible)
-    rows, errors = np.transpose([_rows(each, _counted(each)) for each in group])
-    noises = np.array([[each.parts[name].deviation for each in group] for name in group[0].parts])
-    weights = np.min([capped_weights(rows, _LIKELY * errors), *map(capped_weights, noises)], axis=0)
-    return list(map(_scaled, group, weights))
+    """Those that can be true, in full: to cap a large site would falsify an honest job's metrics."""
+    possible = list(filter(_is_possible, evaluations))
+    return _agreeing(possible) if possible else []
 
 
 def _is_possible(evaluation: Evaluation) -> bool:
@@ -67,13 +61,3 @@ def _rows(evaluation: Evaluation, name: Part) -> tuple[float, float]:
     """The fewest rows that could fill this part, and the deviation of that count."""
     part, cells = evaluation.parts[name], cells_of_a_row(name, evaluation.classes)
     return sum(part.counts) / cells, part.deviation * math.sqrt(len(part.counts)) / cells
-
-
-def _scaled(evaluation: Evaluation, weight: float) -> Evaluation:
-    if weight == 1:
-        return evaluation
-    parts = {
-        name: Histogram(counts=np.multiply(part.counts, weight).tolist(), deviation=part.deviation * weight)
-        for name, part in evaluation.parts.items()
-    }
-    return evaluation.model_copy(update={"parts": parts})

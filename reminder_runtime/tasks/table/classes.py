@@ -7,6 +7,7 @@ for one site to name it. So the usual labels are asked for, and the budget goes 
 import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,8 +23,13 @@ USUAL_LABELS = [*map(str, range(-1, 31)), "no", "yes", "false", "true"]
 _LIKELY = ("0", "1", "2")
 _REMEDY = "list every class in task.table.classes, which costs no privacy."
 
-Settled = tuple[dict[str, list[str]], list[str]]
-"""The classes, and notes on them."""
+
+@dataclass(frozen=True)
+class Settled:
+    classes: dict[str, list[str]]
+    notes: list[str]
+    misfits: Mapping[str, str] = field(default_factory=dict)
+    """The sites whose rows these classes do not cover, each with the reason."""
 
 
 def shares(sites: Sites, usual: Pooled) -> tuple[float, float]:
@@ -53,27 +59,26 @@ def candidates(named: Sequence[str]) -> list[str]:
 def agree(
     target: str, named: Sequence[str], tally: Tally, named_by: Mapping[str, Collection[str]], *, binary: bool
 ) -> Settled:
-    """From the Labels probe of the candidates. Fewer than half of the sites cannot make it fail.
+    """From the Labels probe of the candidates. Where a minority makes it fail, the other sites decide.
 
     A class that only they have counts too, unless the model is `binary` and has no room for it.
     """
     asked = candidates(named)
     with suppress(InputError):
         settled = _settle(target, asked, named, tally.capped())
-        if not binary or len(settled[0]) == 2:
+        if not binary or len(settled.classes) == 2:
             return settled
     common = _common(asked, named, tally)[: 2 if binary else None]
     odd = _odd_sites(asked, common, tally, named_by if binary else {})
     if 2 * len(odd) < len(tally.sites):
         with suppress(InputError):
             others = tally.among(set(tally.sites) - set(odd)).capped()
-            classes, notes = _settle(target, asked, [label for label in named if label in common], others)
-            note = (
-                f"The classes come from the other sites, as the values of {target!r} at {listed(odd)} do not "
-                f"fit {listed(list(classes))}. A row in no class is not trained on. To choose the classes, "
-                f"{_REMEDY}"
+            settled = _settle(target, asked, [label for label in named if label in common], others)
+            why = (
+                f"its values of {target!r} do not fit the other sites' classes, "
+                f"{listed(list(settled.classes))}; correct them, or group them in task.table.classes"
             )
-            return classes, [note] * bool(odd) + notes
+            return replace(settled, misfits=dict.fromkeys(odd, why))
     return _settle(target, asked, named, tally.capped())
 
 
@@ -133,11 +138,11 @@ def _settle(target: str, asked: Sequence[str], named: Sequence[str], counts: Poo
     classes = {label: [label] for label in labels}
     if rest:
         note = f"About {rest:.0f} rows have a class too rare to be named, and form the class {OTHER_CLASS}."
-        return classes | {OTHER_CLASS: []}, [f"{note} To tell them apart, {_REMEDY}"]
+        return Settled(classes | {OTHER_CLASS: []}, [f"{note} To tell them apart, {_REMEDY}"])
     if len(classes) < 2:
         raise InputError(f"Only one class of the target {target!r} was found. If there are more, {_REMEDY}")
     note = (
         f"The classes are {listed(labels)}. Privacy hides a class of under about {least:.0f} rows, "
         f"which are then not trained on. If there is one, {_REMEDY}"
     )
-    return classes, [note] if counts.deviation else []
+    return Settled(classes, [note] if counts.deviation else [])

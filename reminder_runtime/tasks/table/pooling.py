@@ -10,10 +10,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from reminder_runtime.data.table import fold
-from reminder_runtime.tasks.say import capped_weights
 from reminder_runtime.tasks.table.probes import Count
 from reminder_runtime.vectors import Matrix, Vector
 
+# A site weighs at most as much as this many times the second largest.
+_LARGEST_WEIGHT = 2.0
 _LONE_LABELS = 20
 
 
@@ -71,7 +72,7 @@ class Tally:
 
     def capped(self) -> Pooled:
         """The sum, with no site outweighing the rest."""
-        weights = capped_weights(self.rows)
+        weights = _weights(self.rows)
         deviation = self.deviation * float(np.linalg.norm(weights))
         return Pooled(weights @ self.values, deviation, float(weights @ self.rows))
 
@@ -83,7 +84,7 @@ class Tally:
         pooled, deviation = self.capped(), self.deviation
         if len(self.sites) < 3:
             return pooled
-        counts = self.values * capped_weights(self.rows)[:, None]
+        counts = self.values * _weights(self.rows)[:, None]
         padded = np.pad(counts, ((0, 0), (near, near)))
         padded[:, near] = 0
         second = np.sort(sliding_window_view(padded, 2 * near + 1, axis=1).max(axis=2), axis=0)[-2]
@@ -135,6 +136,13 @@ class Sites:
 
     def _rescaled(self, answers: Mapping[str, Sequence[float]]) -> Matrix:
         return np.array([np.multiply(values, self._scales[site]) for site, values in answers.items()])
+
+
+def _weights(rows: Vector) -> Vector:
+    if len(rows) < 3:
+        return np.ones(len(rows))
+    weights: Vector = np.minimum(1, _LARGEST_WEIGHT * np.sort(rows)[-2] / rows)
+    return weights
 
 
 def _plausible(values: Vector, most: Vector, deviation: float) -> Vector:

@@ -1,4 +1,4 @@
-"""One site's well-formed lies in the survey. Each of these once ended the job or spoiled its plan."""
+"""One site's well-formed lies in the survey. None may end the job or spoil its plan."""
 
 import pytest
 
@@ -44,7 +44,7 @@ def twins(_, answer):
 
 @pytest.fixture
 def data(sites, random):
-    return sites(rows=[300] * 3, ward=lambda rows: random.choice(["a", "b"], rows))
+    return sites(rows=[300] * 4, ward=lambda rows: random.choice(["a", "b"], rows))
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,15 @@ def test_the_plan_keeps_the_others_classes_and_columns(federation, data, epsilon
     assert [(each.name, each.type) for each in plan.features] == [("x", "number"), ("ward", "category")]
 
 
-def test_a_third_class_at_few_sites_is_noted_and_at_most_sites_refused(federation, data):
+def test_a_third_class_at_one_site_excludes_it_and_at_half_of_them_ends_the_job(federation, data):
     data[1]["y"][0] = "maybe"
     job = federation(data, model="glore")
     job.survey()
-    assert "at 'site1' do not fit 'no', 'yes'" in job.notes
+    [(site, why)] = job.job.review(job.exchanges).exclusions.items()
+    assert site == "site1"
+    assert "do not fit the other sites' classes, 'no', 'yes'" in why
+    with pytest.raises(InputError, match=r"lose its quorum.* site1: its values of 'y'"):
+        federation(data[:3], model="glore").survey()
     assert "maybe" in federation(data).survey().target.classes
     data[2]["y"][0] = "maybe"
     with pytest.raises(InputError, match="needs two classes"):

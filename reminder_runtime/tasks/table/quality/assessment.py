@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from reminder_runtime.api.quality import Quality
+from reminder_runtime.errors import InputError
 from reminder_runtime.tasks.table.names import listed
 from reminder_runtime.tasks.table.quality import flags, selection
 from reminder_runtime.tasks.table.quality.evidence import SURE, Evidence
@@ -39,6 +40,9 @@ class Assessment:
         self.sites, self.columns = list(evidence.layouts), list(columns)
         self._evidence, self._settings = evidence, settings
         self._spare = len(self.sites) - quorum
+        if len(evidence.misfits) > max(self._spare, 0):
+            reasons = (f"{site}: {why}." for site, why in evidence.misfits.items())
+            raise InputError(" ".join(["The job would lose its quorum without these sites.", *reasons]))
         given = {evidence.columns.named(name): weight for name, weight in settings.weights.items()}
         total = sum(given.get(name, 1) for name in columns) or 1
         self._weights = {name: given.get(name, 1) / total for name in columns}
@@ -76,7 +80,9 @@ class Assessment:
         scores = Scores.of(self.scorer.measures(self.sites, self.columns))
         failing = selection.failing(self._local(), self._tolerances)
         spare = max(self._spare - len(self._excluded), 0) if self._settings.treat else 0
-        excluded = dict(list(failing.items())[:spare])
+        # To train on only those of a site's rows that have a class would bias the model.
+        misfits = {site: why for site, why in self._evidence.misfits.items() if site in self.sites}
+        excluded = misfits or dict(list(failing.items())[:spare])
         dropped = {} if excluded else self._too_sparse() or self._outranked()
         number = len(self._versions) + 1
         self._versions.append(Version(version=number, scores=scores, excludes=[*excluded], drops=[*dropped]))

@@ -40,6 +40,8 @@ class Evidence:
     rows_errors: Mapping[str, float] = field(default_factory=dict)
     classes: Tally | None = None
     """The rows of each class."""
+    misfits: Mapping[str, str] = field(default_factory=dict)
+    """The sites whose rows the classes do not cover, each with the reason."""
     repeats: Tally | None = None
     recency: Tally | None = None
     """Rows without a date, older rows and recent rows."""

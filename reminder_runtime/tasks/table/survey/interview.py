@@ -235,12 +235,13 @@ class Interview:
         for counted in counting:
             tally = self._tally(answers, len(moments), counted)
             self._found.note_missing_targets(tally.capped())
-            self._found.classes, notes = classes.agree(
+            settled = classes.agree(
                 target, self._class_names, tally, self._named_by, binary=self._found.task.model == "glore"
             )
-            self._found.notes += notes
+            self._found.classes, self._evidence.misfits = settled.classes, settled.misfits
+            self._found.notes += settled.notes
             candidates = classes.candidates(self._class_names)
-            buckets = [2 + candidates.index(each[0]) if each else 1 for each in self._found.classes.values()]
+            buckets = [2 + candidates.index(each[0]) if each else 1 for each in settled.classes.values()]
             self._evidence.classes = replace(tally, values=tally.values[:, buckets])
 
     def _agreed(self, histogram: Tally, near: int) -> Pooled:
