@@ -27,6 +27,7 @@ from reminder_runtime.protocol.settings import ProgramSettings
 
 log = logging.getLogger(__name__)
 
+_ROOM_FOR_PIECES = 4 << 20
 _Settings = TypeVar("_Settings", bound=ProgramSettings)
 
 
@@ -37,6 +38,8 @@ def run_program(kind: type[_Settings], main: Callable[[_Settings], Coroutine[Non
     # Each site keeps two connections open, and a container may start with 1,024 descriptors.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, resource.getrlimit(resource.RLIMIT_NOFILE)[1:] * 2)
+    # Once glibc has freed a block, it keeps up to twice that in reserve. Transfers then need no fresh pages.
+    bytes(_ROOM_FOR_PIECES)
     settings = kind.model_validate_json(Path(sys.argv[1]).read_bytes())
     own = settings.credentials().principal
     site = {"site": own.name} if own.role == Role.SITE else {}
