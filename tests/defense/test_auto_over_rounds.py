@@ -98,6 +98,22 @@ def test_a_site_that_the_model_was_fitted_without_is_let_in_step_by_step(away):
     assert last[4] > 0.15
 
 
+def test_as_many_newcomers_as_old_sites_are_let_in():
+    points = np.vstack(
+        [goals(3, spread=0.03), [[0.3], [0.7], [1.5]] * (goals(6, spread=1)[3:] - goals(1, 0))]
+    )
+    points[3:] += goals(1, 0)
+    found = verdicts(points, rounds=36, present=lambda round, site: site < 3 or round >= 30)
+    assert not any(verdict.rejected for verdict in found)
+
+
+@pytest.mark.parametrize(("factor", "rejected"), [(2, set()), (5, {"4"})])
+def test_under_noise_a_newcomer_has_the_room_that_the_first_round_gave(factor, rejected):
+    points = np.vstack([goals(4, spread=0.03), goals(5, spread=factor)[-1]])
+    found = verdicts(points, noise=0.02, rounds=33, present=lambda round, site: site < 4 or round >= 30)
+    assert {site for verdict in found for site in verdict.rejected} == rejected
+
+
 def test_a_newcomer_too_large_for_any_round_is_rejected():
     found = verdicts(
         with_other_data(5), [1, 1, 1, 1, 10], rounds=33, present=lambda round, site: site < 4 or round >= 30

@@ -61,6 +61,8 @@ def judge_sizes(evidence: Evidence, likeness: Likeness, memory: Memory) -> Sizes
         peak = max(median, float(memory.get("peak", 0)))
         expected = np.maximum(usual, excused * peak)
         noise_limit = _noise_limit(evidence, norms, allowance, ~rejected) * expected / median
+        limit_at_peak = _noise_limit(evidence, np.full_like(norms, peak), allowance, ~rejected)
+        noise_limit = np.maximum(noise_limit, np.where(excused, limit_at_peak, 0))
         huge = norms > np.minimum(_HUGE * expected * allowance, noise_limit)
         large = norms > _LARGE * expected * allowance * evidence.latitude
         in_step = large & ((likeness.cosines > _ALIGNED_COSINE) @ large)

@@ -4,8 +4,7 @@ The others' updates shrink as the model fits their rows. A stranger's is as larg
 """
 
 from dataclasses import dataclass
-
-import numpy as np
+from statistics import median_low
 
 from reminder_runtime.defense.auto.recall import recall
 from reminder_runtime.memories import Memory
@@ -28,8 +27,10 @@ class Strangers:
         flags, last_seen = recall(memory, "strangers", ids), recall(memory, "last_seen", ids)
         now = last_seen.max() + 1
         away = now - last_seen[ids]
+        # Of the known sites alone, or many newcomers at once would make their absence look usual.
+        usual = median_low(away[away < now].tolist() or [now])
         last_seen[ids] = now
-        return cls((flags[ids] > 0) | (away > _LONG_ABSENCE * np.median(away)), ids, flags, last_seen)
+        return cls((flags[ids] > 0) | (away > _LONG_ABSENCE * usual), ids, flags, last_seen)
 
     def remembered(self, staying: Mask) -> Memory:
         """The others count as ordinary sites from now on."""
