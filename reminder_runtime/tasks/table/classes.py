@@ -17,6 +17,7 @@ from reminder_runtime.errors import InputError
 from reminder_runtime.tasks.table.names import listed
 from reminder_runtime.tasks.table.plan import OTHER_CLASS
 from reminder_runtime.tasks.table.pooling import Pooled, Sites, Tally
+from reminder_runtime.vectors import Vector
 
 USUAL_LABELS = [*map(str, range(-1, 31)), "no", "yes", "false", "true"]
 
@@ -69,8 +70,10 @@ def agree(
         if not binary or len(settled.classes) == 2:
             return settled
     common = _common(asked, named, tally)[: 2 if binary else None]
-    odd = _odd_sites(asked, common, tally, named_by if binary else {})
-    if 2 * len(odd) < len(tally.sites):
+    buckets = [0, *(2 + asked.index(label) for label in common)]
+    unwanted = set(map(fold, asked)) - set(map(fold, common)) if binary else set()
+    odd = _odd_sites(tally, buckets, unwanted, named_by)
+    if 0 < 2 * len(odd) < len(tally.sites):
         with suppress(InputError):
             others = tally.among(set(tally.sites) - set(odd)).capped()
             settled = _settle(target, asked, [label for label in named if label in common], others)
@@ -78,7 +81,8 @@ def agree(
                 f"its values of {target!r} do not fit the other sites' classes, "
                 f"{listed(list(settled.classes))}; correct them, or group them in task.table.classes"
             )
-            return replace(settled, misfits=dict.fromkeys(odd, why))
+            if _are_unlike(tally.among(odd), others, buckets) and (not binary or len(settled.classes) == 2):
+                return replace(settled, misfits=dict.fromkeys(odd, why))
     return _settle(target, asked, named, tally.capped())
 
 
@@ -92,18 +96,28 @@ def _common(asked: Sequence[str], named: Sequence[str], tally: Tally) -> list[st
 
 
 def _odd_sites(
-    asked: Sequence[str], common: Sequence[str], tally: Tally, named_by: Mapping[str, Collection[str]]
+    tally: Tally, buckets: list[int], unwanted: set[str], named_by: Mapping[str, Collection[str]]
 ) -> list[str]:
-    """Those that name another label, or whose rows these labels and the gaps do not account for."""
-    buckets = [0, *(2 + asked.index(label) for label in common)]
-    strays = np.abs(tally.rows - tally.values[:, buckets].sum(axis=1))
+    """Those that name an unwanted label, or whose rows these buckets do not account for."""
     most = 3.5 * np.hypot(tally.deviation * math.sqrt(len(buckets)), tally.rows_doubt / 8)
-    others = set(map(fold, asked)) - set(map(fold, common))
     return [
         site
-        for site, is_astray in zip(tally.sites, strays > most, strict=True)
-        if is_astray or not others.isdisjoint(map(fold, named_by.get(site, ())))
+        for site, is_astray in zip(tally.sites, _strays(tally, buckets) > most, strict=True)
+        if is_astray or not unwanted.isdisjoint(map(fold, named_by.get(site, ())))
     ]
+
+
+def _are_unlike(odd: Tally, others: Pooled, buckets: list[int]) -> bool:
+    """A class that all sites have can stand out of the noise at the largest alone."""
+    share = (_strays(odd, buckets) / odd.rows).min()
+    found = others.rows - others.values[buckets].sum()
+    noise = others.deviation * math.sqrt(len(buckets))
+    return not noise or bool(share * others.rows - found > 3 * noise)
+
+
+def _strays(tally: Tally, buckets: list[int]) -> Vector:
+    strays: Vector = np.abs(tally.rows - tally.values[:, buckets].sum(axis=1))
+    return strays
 
 
 def _settle(target: str, asked: Sequence[str], named: Sequence[str], counts: Pooled) -> Settled:

@@ -81,6 +81,14 @@ def test_a_third_class_at_one_site_excludes_it_and_at_half_of_them_ends_the_job(
         federation(data, model="glore").survey()
 
 
+def test_a_third_class_that_noise_hides_at_the_small_sites_does_not_exclude_the_large_one(
+    federation, sites, random
+):
+    data = sites(rows=[2500, 100, 100, 100], y=lambda rows: random.choice(3, rows, p=[0.6, 0.35, 0.05]))
+    with pytest.raises(InputError, match="needs two classes"):
+        federation(data, epsilon=4, model="glore").survey()
+
+
 def test_made_up_labels_do_not_crowd_glore_out(federation, sites, random):
     data = sites(
         rows=[30] * 3, **{f"ward{n}": lambda rows: random.choice(["a", "b"], rows) for n in range(25)}
