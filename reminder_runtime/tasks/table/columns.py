@@ -4,6 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from reminder_runtime.api.quality import Quality
 from reminder_runtime.api.read import MAX_COLUMNS
@@ -29,12 +30,12 @@ class Columns:
         # Or one site could part the others' spellings, and so turn their target into a feature.
         self.twins = {key for key, sites in doubled.items() if 2 * sites >= len(layouts)}
         self._declared = {self._key(name): column for name, column in task.columns.items()}
-        self._holders: dict[str, dict[str, str]] = defaultdict(dict)
+        self._holders: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for site, layout in layouts.items():
-            for name in layout.columns:
-                self._holders[self._key(name)][site] = name
+            for name in dict.fromkeys(layout.columns):
+                self._holders[self._key(name)].setdefault(site, []).append(name)
         self._sites = list(layouts)
-        names = [statistics.mode(holders.values()) for holders in self._holders.values()]
+        names = [statistics.mode(chain(*holders.values())) for holders in self._holders.values()]
         self._names = dict(zip(self._holders, names, strict=True))
         mentions: dict[str, Iterable[str]] = {
             "task.table.target": [task.target],
@@ -82,7 +83,9 @@ class Columns:
         return self._declared.get(self._key(name), Column())
 
     def has(self, site: str, name: str) -> bool:
-        return site in self._holders[self._key(name)]
+        """A site with two spellings of it reads only the one that most sites use."""
+        spellings = self._holders[self._key(name)].get(site, [])
+        return len(spellings) == 1 or self.named(name) in spellings
 
     def lacking(self, name: str) -> list[str]:
         return [site for site in self._sites if not self.has(site, name)]

@@ -42,3 +42,19 @@ def test_one_of_two_columns_with_like_names_never_stands_in_for_the_other(
     assert np.array(job.norms).any(axis=0).tolist() == [True, True, True, False]
     with pytest.raises(InputError, match=f"lacks columns that the model needs: '{one}'"):
         Predictor(job.folder).read(job.folder / "site3.csv", ReadOptions())
+
+
+def test_a_lone_site_with_two_spellings_holds_only_the_column_that_the_others_have(federation, sites, random):
+    data = sites(dose=lambda n: random.normal(50, 1, n))
+    data[0]["Dose"] = list(random.random(100))
+    del data[2]["dose"], data[3]["dose"]
+    job = federation(data)
+    job.survey()
+    assert job.features["dose"].center == pytest.approx(50, abs=1)
+
+    data = sites(dose=lambda n: random.normal(50, 1, n))
+    data[0]["Dose"] = data[0]["DOSE"] = data[0].pop("dose")
+    job = federation(data)
+    job.survey()
+    assert job.features["dose"].scale == pytest.approx(np.std([site["dose"] for site in data[1:]]))
+    assert "Some sites lack these columns, which count as missing there: 'dose'" in job.notes
